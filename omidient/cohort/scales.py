@@ -1,0 +1,93 @@
+"""The scale that an omic is fitted on, learnt from training data."""
+
+from dataclasses import dataclass
+from typing import Self
+
+import numpy as np
+
+from .arrays import Omic
+from .messages import quoted
+
+KINDS = ("linear", "log", "counts", "proportion", "binary")
+
+
+@dataclass(frozen=True)
+class Scale:
+    """A map from input units to a scale on which differences are comparable, and back."""
+
+    kind: str
+    offset: float
+    # Mean training count of each feature; empty unless kind is "counts".
+    profile: np.ndarray
+
+    @classmethod
+    def learn(cls, values: np.ndarray, kind: str | None = None) -> Self:
+        """Learn the scale of `values` (samples x features); `kind=None` recognises it from the values."""
+        if kind is not None and kind not in KINDS:
+            raise ValueError(f"Unknown scale {kind!r}. The scales are {quoted(KINDS)}.")
+        values = values.astype(np.float32, copy=False)
+        # Evenly spaced columns keep this quick at any width.
+        glimpse = values[:, :: max(1, values.size // 1_000_000)]
+        seen = glimpse[~np.isnan(glimpse)]
+        kind = kind or _recognise(values, seen)
+        offset, profile = 0.0, np.empty(0, np.float32)
+        if kind == "counts":
+            measured = np.maximum((~np.isnan(values)).sum(axis=0), 1)
+            offset, profile = 1.0, (np.nansum(values, axis=0) / measured).astype(np.float32)
+        elif kind == "log":
+            offset = float(np.quantile(seen[seen > 0], 0.05)) if (seen > 0).any() else 1.0
+        return cls(kind, offset, profile)
+
+    @property
+    def logarithmic(self) -> bool:
+        return self.kind in ("log", "counts")
+
+    def apply(self, values: np.ndarray) -> np.ndarray:
+        """Return a single-precision copy of `values` on the fitting scale; NaN stays NaN."""
+        scaled = values.astype(np.float32)
+        if self.kind == "counts":
+            scaled /= self.depth(scaled)
+        if self.logarithmic:
+            scaled += self.offset
+            np.log(scaled, out=scaled)
+        return scaled
+
+    def invert(self, scaled: np.ndarray, observed: np.ndarray) -> np.ndarray:
+        """Return `scaled` in input units; counts take the depth of the sample's `observed` values."""
+        if self.logarithmic:
+            return np.maximum(np.exp(scaled) - self.offset, 0) * self.depth(observed)
+        return scaled if self.kind == "linear" else np.clip(scaled, 0, 1)
+
+    def depth(self, values: np.ndarray) -> np.ndarray:
+        """Each sample's total over the training mean of the same features, as a column; 1 unless counts."""
+        depth = np.ones((len(values), 1), np.float32)
+        if self.kind == "counts":
+            total = np.nansum(values, axis=1, keepdims=True)
+            expected = np.where(np.isnan(values), 0, self.profile).sum(axis=1, keepdims=True)
+            np.divide(total, expected, out=depth, where=(total > 0) & (expected > 0))
+        return depth
+
+    def check(self, name: str, omic: Omic, samples: np.ndarray) -> None:
+        """Refuse values that this scale cannot hold."""
+        if self.kind == "linear":
+            return
+        outside = omic.values < 0 if self.logarithmic else (omic.values < 0) | (omic.values > 1)
+        if outside.any():
+            row, column = np.unravel_index(outside.argmax(), outside.shape)
+            raise ValueError(
+                f"Omic {name!r} is on the {self.kind!r} scale, which cannot hold {omic.values[row, column]:g} "
+                f"(sample {samples[row]!r}, feature {omic.features[column]!r}). Give it in the units of the "
+                f"training data, or fit with scale={{{name!r}: 'linear'}}."
+            )
+
+
+def _recognise(values: np.ndarray, seen: np.ndarray) -> str:
+    if not seen.size or np.fmin.reduce(values, axis=None) < 0:
+        return "linear"
+    whole = bool((seen == np.round(seen)).all())
+    if np.fmax.reduce(values, axis=None) <= 1:
+        return "binary" if whole else "proportion"
+    positive = seen[seen > 0]
+    if not positive.size or np.quantile(positive, 0.999) < 20 * np.median(positive):
+        return "linear"
+    return "counts" if whole else "log"

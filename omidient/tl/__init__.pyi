@@ -1,0 +1,1 @@
+from ._omidient import omidient as omidient
