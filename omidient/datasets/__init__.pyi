@@ -1,0 +1,1 @@
+from ._brca import brca as brca
