@@ -1,1 +1,2 @@
 from .atomic import atomic_write as atomic_write
+from .tables import read_tables as read_tables

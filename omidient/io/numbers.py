@@ -1,0 +1,107 @@
+"""Numbers and missing values as tables spell them."""
+
+import re
+from collections.abc import Iterable
+from dataclasses import dataclass
+from typing import Self
+
+import fastnumbers
+import numpy as np
+
+MISSING = frozenset(
+    ["", "na", "n/a", "n.a.", "nan", "null", "<na>", "#n/a", "#div/0!", "#num!", "#value!", "'--"]
+) | {f"[{why}]" for why in ("not available", "not applicable", "not evaluated", "unknown", "discrepancy")}
+# Missing among numbers only: among text, "-" is a negative test and "None" a treatment.
+MISSING_NUMBER = MISSING | {
+    "-",
+    "--",
+    "\N{EN DASH}",
+    "\N{EM DASH}",
+    ".",
+    "?",
+    "none",
+    "unknown",
+    "not reported",
+}
+
+_NUMBER = re.compile(r"[-+\N{MINUS SIGN}]?(?:[.,]?\d[\d.,]*(?:e[-+]?\d+)?|inf|infinity)", re.IGNORECASE)
+_THOUSANDS = {
+    decimal: re.compile(rf"[-+]?[1-9]\d{{0,2}}(?:[{group}]\d{{3}})+(?:[{decimal}]\d*)?")
+    for decimal, group in (".,", ",.")
+}
+_OTHER = {".": ",", ",": "."}
+DECIMAL_REMEDY = "say which mark is the decimal one with decimal='.' or ',' (--decimal on the command line)"
+
+
+def is_number(cell: str) -> bool:
+    return _NUMBER.fullmatch(cell.strip()) is not None
+
+
+def is_text(cell: str) -> bool:
+    return not is_number(cell) and cell.strip().lower() not in MISSING_NUMBER
+
+
+def evident_decimal(cells: Iterable[str]) -> str | None:
+    """Return the decimal mark that the first telling cell shows.
+
+    >>> evident_decimal(["12", "1,234", "0,5"]), evident_decimal(["1,234,567"]), evident_decimal(["1,234"])
+    (',', '.', None)
+    """
+    for cell in cells:
+        marks = [mark for mark in cell if mark in _OTHER]
+        if not marks or not is_number(cell):
+            continue
+        last = marks[-1]
+        grouping = _THOUSANDS[_OTHER[last]].fullmatch(cell.strip())
+        if not grouping:
+            return last
+        if len(marks) > 1:
+            return _OTHER[last]
+    return None
+
+
+@dataclass(frozen=True)
+class NumberFormat:
+    decimal: str
+    # Marks between thousands are read only once the decimal mark is certain.
+    certain: bool
+
+    @classmethod
+    def of(cls, cells: list[str], delimiter: str, decimal: str | None, where: str) -> Self:
+        """Learn the format from `cells`, unless `decimal` is given; refuse one that reads two ways."""
+        if decimal := decimal or evident_decimal(cells):
+            return cls(decimal, certain=True)
+        usual = "," if delimiter == ";" else "."
+        if doubtful := next((cell for cell in cells if _OTHER[usual] in cell and is_number(cell)), None):
+            raise ValueError(f"{where}: {doubtful!r} may be a decimal or thousands; {DECIMAL_REMEDY}.")
+        return cls(usual, certain=False)
+
+    def parse(self, cells: list[str], dtype: type[np.floating] = np.float32) -> np.ndarray:
+        """Return `cells` as an array with NaN for what is missing; raise ValueError at any other text."""
+        if self.decimal == ".":
+            return fastnumbers.try_array(cells, dtype=dtype, on_fail=self.parse_cell)
+        joined = "\0".join(cells)
+        if "." not in joined:
+            return _PLAIN.parse(joined.replace(",", ".").split("\0"), dtype)
+        return np.array([self.parse_cell(cell) for cell in cells], dtype)
+
+    def parse_cell(self, cell: str) -> float:
+        text = cell.strip().lower()
+        if text in MISSING_NUMBER:
+            return np.nan
+        text = text.replace("\N{MINUS SIGN}", "-")
+        if self.certain and _THOUSANDS[self.decimal].fullmatch(text):
+            text = text.replace(_OTHER[self.decimal], "")
+        if _OTHER[self.decimal] in text or not is_number(text):
+            raise ValueError(f"{cell!r} is not a number")
+        return float(text.replace(",", "."))
+
+    def reads(self, cell: str) -> bool:
+        try:
+            self.parse([cell])
+        except ValueError:
+            return False
+        return True
+
+
+_PLAIN = NumberFormat(".", certain=False)

@@ -1,0 +1,114 @@
+"""One omic's table, before it is known which axis holds the samples."""
+
+import re
+from dataclasses import dataclass
+from itertools import chain
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+
+from ..cohort import checks
+from .cells import PathLike, Table, open_table, take_top
+from .lines import Line
+from .numbers import DECIMAL_REMEDY, MISSING, NumberFormat, is_number, is_text
+
+_ENTREZ = re.compile(r"entrez([ _.]?gene)?([ _.]?id)?", re.IGNORECASE)
+# Columns that describe a row although they may hold numbers or nothing (cBioPortal, GISTIC, featureCounts).
+_ANNOTATION = re.compile(
+    rf"{_ENTREZ.pattern}|(gene|locus)[ _.]?id|chr|chrom|chromosome|start|end|strand|length|position"
+    r"|genomic[ _.]coordinate|description",
+    re.IGNORECASE,
+)
+_TOTALS = ("total", "totals", "sum", "grand total")
+
+
+@dataclass(frozen=True)
+class OmicTable:
+    path: Path
+    # The name in the header's first cell.
+    corner: str
+    # What describes each row, indexed by the row's id.
+    rows: pd.DataFrame
+    columns: pd.Index
+    values: np.ndarray
+
+
+def read_omic_table(path: PathLike, decimal: str | None) -> OmicTable:
+    table = open_table(path)
+    top = take_top(table.rows)
+    described = _annotation_columns(table.header, top)
+    skipped = set(described)
+    columns = [name for i, name in enumerate(table.header) if i not in skipped]
+    if not columns or not top:
+        raise ValueError(
+            f"{table.path} has no column of numbers. An omic needs one header, ids in the first column and "
+            "numbers in the rest; code mutations as 0 and 1."
+        )
+    glimpse = [cell for row in top for i, cell in enumerate(row.cells[:1000]) if i not in skipped]
+    numbers = NumberFormat.of(glimpse, table.delimiter, decimal, str(table.path))
+
+    labels, values = {}, []
+    for row in chain(top, table.rows):
+        labels[row.number] = [row.cells.pop(i).strip() for i in reversed(described)][::-1]
+        try:
+            values.append(numbers.parse(row.cells))
+        except ValueError:
+            raise _not_a_number(table, row, columns, numbers) from None
+        if len(values) * len(columns) > checks.MAX_VALUES:
+            raise ValueError(
+                f"{table.path} has more than {checks.MAX_VALUES:,} values, which is the limit. "
+                "Keep its most variable features."
+            )
+    rows = pd.DataFrame(list(labels.values()), list(labels), [table.header[i] for i in described])
+    for kind, name in (("row", labels[row.number][0]), ("column", columns[-1])):
+        if name.lower() in _TOTALS:
+            raise ValueError(
+                f"{table.path} ends with a {kind} {name!r}. Delete it, or rename it if it is data."
+            )
+    return OmicTable(
+        table.path, table.header[0], _index_by_id(table, rows), pd.Index(columns), np.stack(values)
+    )
+
+
+def _annotation_columns(header: list[str], top: list[Line]) -> list[int]:
+    """Find the columns that hold no values: the ids, well-known annotations, and those of text alone."""
+
+    def holds_text(i: int) -> bool:
+        cells = (row.cells[i] for row in top)
+        return not any(map(is_number, cells)) and any(is_text(row.cells[i]) for row in top)
+
+    return [i for i, name in enumerate(header) if i == 0 or _ANNOTATION.fullmatch(name) or holds_text(i)]
+
+
+def _index_by_id(table: Table, rows: pd.DataFrame) -> pd.DataFrame:
+    """Turn the first column into the index; `rows` comes indexed by line number."""
+    numbering = ([str(i + start) for i in range(len(rows))] for start in (0, 1))
+    # R's write.csv and pandas put unnamed row numbers before the ids.
+    if rows.shape[1] > 1 and not table.header[0] and rows.iloc[:, 0].tolist() in numbering:
+        rows = rows.iloc[:, 1:]
+    ids, rows = rows.iloc[:, 0], rows.iloc[:, 1:]
+    for name, cells in rows.items():
+        if not _ANNOTATION.fullmatch(str(name)) and cells.map(is_number).mean() > 0.5:
+            raise ValueError(
+                f"{table.path}: column {name!r} starts with text ({next(filter(is_text, cells))!r}) and "
+                "goes on with numbers. Write NA for what is missing."
+            )
+    entrez = next((name for name in rows if _ENTREZ.fullmatch(str(name))), None)
+    if entrez is not None:
+        rows = rows.rename(columns={entrez: "entrez"})
+        # cBioPortal leaves the symbol out where a gene has none.
+        ids = ids.mask(ids.str.lower().isin(MISSING), rows["entrez"])
+    if (ids == "").any():
+        raise ValueError(f"{table.path}, line {(ids == '').idxmax()} has no id. Give it one, or delete it.")
+    return rows.set_axis(pd.Index(ids.tolist()))
+
+
+def _not_a_number(table: Table, row: Line, columns: list[str], numbers: NumberFormat) -> ValueError:
+    column, cell = next(pair for pair in zip(columns, row.cells, strict=True) if not numbers.reads(pair[1]))
+    remedy = "write numbers under a single header, and NA for what is missing"
+    if is_number(cell):
+        remedy = f"write all numbers in one way, or {DECIMAL_REMEDY}"
+    return ValueError(
+        f"{table.path}, line {row.number}, column {column!r}: cannot read {cell[:40]!r} as a number; {remedy}."
+    )
