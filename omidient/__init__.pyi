@@ -1,8 +1,10 @@
 from . import datasets as datasets
 from . import io as io
+from . import models as models
 from . import pp as pp
 from . import tl as tl
 from .models import Omidient as Omidient
 from .models import load as load
 
 __version__: str
+from . import enrichment as enrichment

@@ -4,6 +4,19 @@ from .align import PerOmic, align, per_omic
 from .annotations import sample_column
 from .arrays import Cohort, Omic
 from .messages import quoted
+from .scaler import Scaler
 from .scales import Scale
+from .schema import Schema
 
-__all__ = ["Cohort", "Omic", "PerOmic", "Scale", "align", "per_omic", "quoted", "sample_column"]
+__all__ = [
+    "Cohort",
+    "Omic",
+    "PerOmic",
+    "Scale",
+    "Scaler",
+    "Schema",
+    "align",
+    "per_omic",
+    "quoted",
+    "sample_column",
+]

@@ -34,7 +34,9 @@ def align(mdata: MuData, *, omics: Sequence[str] | None = None, layer: PerOmic =
     for name, adata in mdata.mod.items():
         checks.require_unique_samples(name, adata.obs_names)
     samples = pd.Index(mdata.obs_names)
-    return Cohort(samples, {name: _align_omic(name, mdata.mod[name], layers[name], samples) for name in names})
+    return Cohort(
+        samples, {name: _align_omic(name, mdata.mod[name], layers[name], samples) for name in names}
+    )
 
 
 def _align_omic(name: str, adata: AnnData, layer: str | None, samples: pd.Index) -> Omic:

@@ -8,6 +8,7 @@ from scipy.sparse.csgraph import connected_components
 from .arrays import Cohort
 from .messages import quoted
 
+MIN_SAMPLES = 5
 MAX_VALUES = 1_000_000_000
 # Beyond this, squares overflow single precision.
 MAX_MAGNITUDE = 1e18
@@ -25,7 +26,7 @@ def require_mudata(mdata: object) -> None:
         )
 
 
-def require_writable(mdata: MuData) -> None:
+def require_writable(mdata: MuData, key: str = "") -> None:
     """Refuse a view: what is written to one never reaches the MuData that it was cut from."""
     require_mudata(mdata)
     if mdata.is_view:
@@ -33,6 +34,8 @@ def require_writable(mdata: MuData) -> None:
             "This MuData is a view, so results written to it would be lost. "
             "Work on a copy: subset = mdata[...].copy()."
         )
+    if "/" in key:
+        raise ValueError(f"An .h5mu file cannot hold the key {key!r}. Choose one without '/'.")
 
 
 def require_unique_samples(omic: str, samples: pd.Index) -> None:
@@ -82,6 +85,26 @@ def as_numbers(omic: str, matrix: np.ndarray, samples: pd.Index, features: pd.In
             f"{features[column]!r}. Values must be numbers, with NaN for what is missing."
         )
     return numbers.to_numpy(np.float64, na_value=np.nan).reshape(matrix.shape)
+
+
+def require_fittable(cohort: Cohort) -> None:
+    if len(cohort.omics) < 2:
+        raise ValueError(
+            f"Integration needs two or more omics, but got only {quoted(cohort.omics) or 'none'}."
+        )
+    for name, omic in cohort.omics.items():
+        if omic.present.sum() < MIN_SAMPLES:
+            raise ValueError(
+                f"Omic {name!r} has values for {omic.present.sum()} samples, and a fit needs {MIN_SAMPLES}. "
+                "Add samples, or leave it out with omics=."
+            )
+    require_linked_omics(cohort)
+    require_data_for_every_sample(cohort)
+
+
+def require_variation(omic: str, sd: np.ndarray) -> None:
+    if not sd.any():
+        raise ValueError(f"Every feature of omic {omic!r} is constant. Leave it out with omics=.")
 
 
 def require_data_for_every_sample(cohort: Cohort) -> None:

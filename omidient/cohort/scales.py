@@ -4,11 +4,14 @@ from dataclasses import dataclass
 from typing import Self
 
 import numpy as np
+import pandas as pd
 
 from .arrays import Omic
 from .messages import quoted
 
 KINDS = ("linear", "log", "counts", "proportion", "binary")
+# How far arithmetic upstream may have pushed a value past 0 or 1.
+ROUND_OFF = 1e-6
 
 
 @dataclass(frozen=True)
@@ -48,8 +51,7 @@ class Scale:
         if self.kind == "counts":
             scaled /= self.depth(scaled)
         if self.logarithmic:
-            scaled += self.offset
-            np.log(scaled, out=scaled)
+            np.log(np.maximum(scaled, 0) + self.offset, out=scaled)
         return scaled
 
     def invert(self, scaled: np.ndarray, observed: np.ndarray) -> np.ndarray:
@@ -67,11 +69,11 @@ class Scale:
             np.divide(total, expected, out=depth, where=(total > 0) & (expected > 0))
         return depth
 
-    def check(self, name: str, omic: Omic, samples: np.ndarray) -> None:
+    def check(self, name: str, omic: Omic, samples: pd.Index) -> None:
         """Refuse values that this scale cannot hold."""
         if self.kind == "linear":
             return
-        outside = omic.values < 0 if self.logarithmic else (omic.values < 0) | (omic.values > 1)
+        outside = (omic.values < -ROUND_OFF) | (omic.values > (np.inf if self.logarithmic else 1 + ROUND_OFF))
         if outside.any():
             row, column = np.unravel_index(outside.argmax(), outside.shape)
             raise ValueError(
@@ -82,12 +84,13 @@ class Scale:
 
 
 def _recognise(values: np.ndarray, seen: np.ndarray) -> str:
-    if not seen.size or np.fmin.reduce(values, axis=None) < 0:
+    if not seen.size or np.fmin.reduce(values, axis=None) < -ROUND_OFF:
         return "linear"
     whole = bool((seen == np.round(seen)).all())
-    if np.fmax.reduce(values, axis=None) <= 1:
+    highest = np.fmax.reduce(values, axis=None)
+    if highest <= 1 + ROUND_OFF:
         return "binary" if whole else "proportion"
-    positive = seen[seen > 0]
-    if not positive.size or np.quantile(positive, 0.999) < 20 * np.median(positive):
+    # Values that are already logarithms stay small, and their tail is short.
+    if highest < 30 or highest < 30 * np.median(seen):
         return "linear"
     return "counts" if whole else "log"

@@ -1,1 +1,2 @@
 from ._brca import brca as brca
+from ._simulate import simulate as simulate

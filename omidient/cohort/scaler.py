@@ -1,0 +1,49 @@
+"""Standardising an omic with statistics of the training samples alone."""
+
+from dataclasses import dataclass
+from typing import Self
+
+import numpy as np
+
+from .scales import Scale
+
+
+@dataclass(frozen=True)
+class Scaler:
+    """An omic's fitting scale, and each feature's mean, spread and range on that scale."""
+
+    scale: Scale
+    mean: np.ndarray
+    # Zero marks a feature that was constant or never measured: it is left out of every fit.
+    sd: np.ndarray
+    low: np.ndarray
+    high: np.ndarray
+
+    @classmethod
+    def learn(cls, values: np.ndarray, kind: str | None = None) -> Self:
+        scale = Scale.learn(values, kind)
+        scaled = scale.apply(values)
+        gaps = np.isnan(scaled)
+        count = len(scaled) - gaps.sum(axis=0)
+        low, high = np.fmin.reduce(scaled, axis=0), np.fmax.reduce(scaled, axis=0)
+        scaled[gaps] = 0
+        mean = scaled.sum(axis=0, dtype=np.float64) / np.maximum(count, 1)
+        if count.any():
+            mean[count == 0] = np.median(mean[count > 0])
+        mean = mean.astype(np.float32)
+        scaled -= mean
+        scaled[gaps] = 0
+        sd = np.sqrt(np.einsum("ij,ij->j", scaled, scaled, dtype=np.float64) / np.maximum(count, 1))
+        sd = np.where(high > low, sd, 0).astype(np.float32)
+        return cls(scale, mean, sd, np.fmin(low, mean), np.fmax(high, mean))
+
+    def standardise(self, values: np.ndarray) -> np.ndarray:
+        """Return z-scores on the fitting scale; NaN stays NaN."""
+        scores = self.scale.apply(values)
+        scores -= self.mean
+        scores /= np.where(self.sd > 0, self.sd, np.inf)
+        return scores
+
+    def restore(self, scores: np.ndarray, observed: np.ndarray) -> np.ndarray:
+        """Return z-scores in input units, held within each feature's training range."""
+        return self.scale.invert(np.clip(scores * self.sd + self.mean, self.low, self.high), observed)

@@ -1,0 +1,144 @@
+"""What a model remembers of its training cohort, and how new data is matched to it."""
+
+import logging
+import warnings
+from dataclasses import dataclass
+from typing import Self
+
+import numpy as np
+import pandas as pd
+from anndata import AnnData
+from mudata import MuData
+
+from . import checks
+from .align import PerOmic, align, per_omic
+from .arrays import Cohort, Omic
+from .messages import quoted
+from .scaler import Scaler
+
+log = logging.getLogger("omidient")
+
+MIN_FEATURE_SHARE = 0.2
+# Patients of another study lie a few standard deviations out; data in other units lies far beyond.
+MAX_TYPICAL_SCORE = 10
+
+
+@dataclass(frozen=True)
+class OmicSchema:
+    """One training omic. `features` keeps the user's order; arrays and the scaler are in sorted order."""
+
+    features: list[str]
+    layer: str | None
+    n_samples: int
+    scaler: Scaler
+
+
+@dataclass(frozen=True)
+class Schema:
+    """The training omics, sorted by name."""
+
+    omics: dict[str, OmicSchema]
+
+    @classmethod
+    def learn(
+        cls, mdata: MuData, omics: list[str] | None, layer: PerOmic, scale: PerOmic
+    ) -> tuple[Self, Cohort]:
+        """Check training data, and return it sorted by name so that no order of the user's can matter."""
+        given = align(mdata, omics=omics, layer=layer)
+        checks.require_fittable(given)
+        layers = per_omic(layer, list(mdata.mod), "layer")
+        kinds = per_omic(scale, list(mdata.mod), "scale")
+        rows = given.samples.argsort()
+        schemas, ordered = {}, {}
+        for name in sorted(given.omics):
+            omic = given.omics.pop(name)
+            columns = omic.features.argsort()
+            ordered[name] = Omic(omic.features[columns], omic.values[rows].take(columns, axis=1))
+            scaler = Scaler.learn(ordered[name].values, kinds[name])
+            scaler.scale.check(name, omic, given.samples)
+            checks.require_variation(name, scaler.sd)
+            schemas[name] = OmicSchema(list(omic.features), layers[name], int(omic.present.sum()), scaler)
+        schema, cohort = cls(schemas), Cohort(given.samples[rows], ordered)
+        complete = np.all([omic.present for omic in ordered.values()], axis=0).sum()
+        log.info(
+            "%d samples, %d with every omic\n%s", len(rows), complete, schema.table().to_string(index=False)
+        )
+        return schema, cohort
+
+    def match(self, mdata: MuData, layer: PerOmic = None) -> Cohort:
+        """Return every training omic and feature for the samples of `mdata`, NaN where it has none."""
+        checks.require_mudata(mdata)
+        names = [name for name in self.omics if name in mdata.mod]
+        unknown = [name for name in mdata.mod if name not in self.omics]
+        mismatch = f"The model knows the omics {quoted(self.omics, 20)}, not {quoted(unknown, 20)}."
+        if not names:
+            raise ValueError(f"{mismatch} Name the omics as they were named in training.")
+        if unknown and len(names) < len(self.omics):
+            warnings.warn(
+                f"{mismatch} Rename any that is a training omic; the rest is ignored.", stacklevel=3
+            )
+        given = align(mdata, omics=names, layer=self.layers(mdata, layer))
+        cohort = Cohort(given.samples, {name: self._match_omic(name, given) for name in self.omics})
+        checks.require_data_for_every_sample(cohort)
+        return cohort
+
+    def layers(self, mdata: MuData, layer: PerOmic) -> dict[str, str | None]:
+        """The layer to read of each training omic in `mdata`: as given, or else as in training."""
+        if layer is None:
+            layer = {name: omic.layer for name, omic in self.omics.items()}
+        chosen = per_omic(layer, list(dict.fromkeys([*self.omics, *mdata.mod])), "layer")
+        return {name: chosen[name] for name in self.omics if name in mdata.mod}
+
+    def standardise(self, cohort: Cohort) -> list[np.ndarray]:
+        """Return z-scores of a matched cohort, an array for each omic."""
+        return [self.omics[name].scaler.standardise(omic.values) for name, omic in cohort.omics.items()]
+
+    def restore(self, name: str, cohort: Cohort, scores: np.ndarray, var: dict[str, np.ndarray]) -> AnnData:
+        """Fill the gaps of one omic with `scores`, in input units and the training order of features."""
+        omic = cohort.omics[name]
+        gaps = np.isnan(omic.values)
+        filled = np.where(gaps, self.omics[name].scaler.restore(scores, omic.values), omic.values)
+        columns = omic.features.get_indexer(pd.Index(self.omics[name].features))
+        return AnnData(
+            filled[:, columns],
+            obs=pd.DataFrame(index=cohort.samples),
+            var=pd.DataFrame(var, index=omic.features).iloc[columns].copy(),
+            layers={"imputed": gaps[:, columns]},
+        )
+
+    def table(self) -> pd.DataFrame:
+        rows = [
+            (name, omic.layer or "", omic.scaler.scale.kind, omic.n_samples, len(omic.features))
+            for name, omic in self.omics.items()
+        ]
+        return pd.DataFrame(rows, columns=["omic", "layer", "scale", "n_samples", "n_features"])
+
+    def _match_omic(self, name: str, given: Cohort) -> Omic:
+        features, scaler = pd.Index(self.omics[name].features).sort_values(), self.omics[name].scaler
+        omic = given.omics.get(name)
+        if omic is None or not omic.present.any():
+            return Omic(features, np.full((len(given.samples), len(features)), np.nan, np.float32))
+        columns = omic.features.get_indexer(features)
+        absent = features[columns < 0]
+        report = f"Omic {name!r} lacks {len(absent):,} of {len(features):,} training features ({quoted(absent, 3)})"
+        if len(absent) > (1 - MIN_FEATURE_SHARE) * len(features):
+            raise ValueError(
+                f"{report}; its own look like {quoted(omic.features, 3)}. At least {MIN_FEATURE_SHARE:.0%} "
+                "are needed: name the features as in training, or leave this omic out."
+            )
+        if len(absent):
+            warnings.warn(f"{report}; they count as missing.", stacklevel=5)
+        matched = Omic(features, omic.values.take(columns, axis=1))
+        matched.values[:, columns < 0] = np.nan
+        scaler.scale.check(name, matched, given.samples)
+        _require_training_units(name, scaler.standardise(matched.values[matched.present][:200]))
+        return matched
+
+
+def _require_training_units(name: str, scores: np.ndarray) -> None:
+    seen = np.abs(scores[~np.isnan(scores)])
+    if seen.size and (typical := np.median(seen)) > MAX_TYPICAL_SCORE:
+        raise ValueError(
+            f"Omic {name!r} typically lies {typical:,.0f} standard deviations from the training data, so it "
+            "is in other units. Normalise it as the training data was (a logarithm, say), or choose its layer."
+        )

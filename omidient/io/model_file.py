@@ -1,0 +1,53 @@
+"""The model file: safetensors arrays, with everything else as JSON in the header. Loading runs no code."""
+
+import json
+import os
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+from safetensors import SafetensorError, safe_open
+from safetensors.numpy import save
+
+from .atomic import atomic_write
+
+FORMAT_VERSION = 1
+
+
+def write_model_file(path: str | os.PathLike[str], content: dict[str, Any], *, overwrite: bool) -> None:
+    """Write `content`, a tree of JSON values and arrays."""
+    arrays: dict[str, np.ndarray] = {}
+
+    def set_aside(value: np.ndarray | np.generic) -> Any:
+        if isinstance(value, np.generic):
+            return value.item()
+        key = str(len(arrays))
+        arrays[key] = np.require(value, requirements="C")
+        return {"$array": key}
+
+    header = {"format_version": str(FORMAT_VERSION), "omidient": json.dumps(content, default=set_aside)}
+    with atomic_write(path, overwrite=overwrite) as scratch:
+        scratch.write_bytes(save(arrays, metadata=header))
+
+
+def read_model_file(path: str | os.PathLike[str]) -> dict[str, Any]:
+    path = Path(path).expanduser()
+    if not path.is_file():
+        raise FileNotFoundError(f"There is no model file {path}.")
+    try:
+        with safe_open(path, framework="numpy") as file:
+            header = file.metadata() or {}
+            if (version := int(header["format_version"])) <= FORMAT_VERSION:
+                return json.loads(
+                    header["omidient"],
+                    object_hook=lambda node: file.get_tensor(node["$array"]) if "$array" in node else node,
+                )
+    except (SafetensorError, KeyError, ValueError) as error:
+        raise unreadable(path) from error
+    raise ValueError(
+        f"{path} has model format {version}, and this release reads up to {FORMAT_VERSION}. Upgrade omidient."
+    )
+
+
+def unreadable(path: str | os.PathLike[str]) -> ValueError:
+    return ValueError(f"{path} is not an omidient model, or is cut short or damaged. Copy or save it again.")

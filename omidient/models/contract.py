@@ -1,0 +1,170 @@
+"""The contract of every method: fit, transform, annotate, save and load."""
+
+import inspect
+import os
+from abc import ABC, abstractmethod
+from collections.abc import Mapping, Sequence
+from numbers import Integral
+from typing import Any, ClassVar, Generic, Self, TypeVar
+
+import numpy as np
+import pandas as pd
+from mudata import MuData
+
+import omidient
+
+from ..cohort import Cohort, PerOmic, Schema, checks
+from ..io.model_file import read_model_file, unreadable, write_model_file
+from .progress import Progress
+from .state import from_tree, to_tree
+
+State = TypeVar("State")
+
+JOINT = "joint"
+# They describe where and how visibly a fit runs, so they are no part of a stored result.
+SESSION_OPTIONS = ("device", "progress")
+
+
+class NotFittedError(ValueError, AttributeError):
+    """A model was used before `fit`."""
+
+
+class Model(ABC, Generic[State]):
+    """What the methods share. A method adds its options, a `State` dataclass and the abstract steps.
+
+    The steps see only sorted, checked arrays, never a MuData.
+    """
+
+    key: ClassVar[str]
+    state_type: ClassVar[type]
+
+    def __init__(
+        self,
+        omics: Sequence[str] | None,
+        layer: PerOmic,
+        scale: PerOmic,
+        progress: Progress,
+        random_state: int,
+    ) -> None:
+        self.omics = None if omics is None else [omics] if isinstance(omics, str) else list(omics)
+        self.layer = dict(layer) if isinstance(layer, Mapping) else layer
+        self.scale = dict(scale) if isinstance(scale, Mapping) else scale
+        self.progress = progress
+        self.random_state = whole_number("random_state", random_state, least=0)
+        self._fitted: tuple[Schema, State] | None = None
+
+    @abstractmethod
+    def _learn(self, schema: Schema, cohort: Cohort) -> State:
+        """Fit the method."""
+
+    @abstractmethod
+    def _embed(self, scores: list[np.ndarray]) -> dict[str, np.ndarray]:
+        """Return the latent blocks of standardised omics, `JOINT` first."""
+
+    @property
+    @abstractmethod
+    def dimensions_(self) -> pd.DataFrame:
+        """A row for each latent column: `block`, `dimension` (its name), `omic`, Dirichlet `group` or 0."""
+
+    @property
+    @abstractmethod
+    def diagnostics_(self) -> dict[str, pd.DataFrame]:
+        """The tables that describe the fit."""
+
+    @property
+    def features_(self) -> dict[str, pd.Index]:
+        """The training features of each omic."""
+        return {name: pd.Index(omic.features) for name, omic in self._schema.omics.items()}
+
+    def get_params(self) -> dict[str, Any]:
+        """Return the constructor's arguments."""
+        return {name: getattr(self, name) for name in inspect.signature(type(self)).parameters}
+
+    def fit(self, mdata: MuData) -> Self:
+        """Learn from `mdata`, which is left untouched."""
+        schema, cohort = Schema.learn(mdata, self.omics, self.layer, self.scale)
+        self._fitted = schema, self._learn(schema, cohort)
+        return self
+
+    def transform(self, mdata: MuData, *, layer: PerOmic = None) -> np.ndarray:
+        """Return the joint latent, rows in `mdata.obs_names` order, from any subset of the training omics.
+
+        `layer` defaults to the layers used in training; `layer={}` reads `.X` throughout.
+        """
+        return self.latents(mdata, layer=layer)[JOINT]
+
+    def latents(self, mdata: MuData, *, layer: PerOmic = None) -> dict[str, np.ndarray]:
+        """Like `transform`, but return every block of `dimensions_` by name."""
+        return self._embed(self._schema.standardise(self._schema.match(mdata, layer)))
+
+    def annotate(self, mdata: MuData, *, layer: PerOmic = None, key_added: str | None = None) -> None:
+        """Write the latents to `mdata.obsm["X_<key>"]` and `["X_<key>_<block>"]`, the tables to `.uns[key]`."""
+        key = key_added or self.key
+        checks.require_writable(mdata, key)
+        blocks = self.latents(mdata, layer=layer)
+        slots = {block: f"X_{key}" if block == JOINT else f"X_{key}_{block}" for block in blocks}
+        layers = self._schema.layers(mdata, layer)
+        omics = self._schema.table()
+        omics["layer"] = [layers.get(name) or "" for name in omics["omic"]]
+        dimensions = self.dimensions_.rename(columns={"block": "key"})
+        dimensions["key"] = dimensions["key"].map(slots)
+        # Per-omic options stand in the "omics" table: R readers stumble on None.
+        params = {k: v for k, v in self._stored_params().items() if k not in ("omics", "layer", "scale")}
+        # Latents of an earlier fit under this key would pass for this fit's.
+        for stale in set(mdata.uns.get(key, {}).get("dimensions", {}).get("key", ())) & set(mdata.obsm):
+            del mdata.obsm[stale]
+        for block, latent in blocks.items():
+            mdata.obsm[slots[block]] = latent
+        mdata.uns[key] = {"params": params, "omics": omics, "dimensions": dimensions, **self.diagnostics_}
+
+    def save(self, path: str | os.PathLike[str], *, overwrite: bool = False) -> None:
+        """Write the model to one file, whole or not at all. `omidient.load` reads it."""
+        content = {
+            "method": type(self).__name__,
+            "written_by": omidient.__version__,
+            "params": self._stored_params(),
+            "schema": to_tree(self._schema),
+            "state": to_tree(self._state),
+        }
+        write_model_file(path, content, overwrite=overwrite)
+
+    def __repr__(self) -> str:
+        fitted = f"fitted on {', '.join(self._schema.omics)}" if self._fitted else "not fitted"
+        options = ", ".join(f"{k}={v!r}" for k, v in self._stored_params().items() if v is not None)
+        return f"{type(self).__name__}({options}), {fitted}"
+
+    @property
+    def _schema(self) -> Schema:
+        return self._require_fitted()[0]
+
+    @property
+    def _state(self) -> State:
+        return self._require_fitted()[1]
+
+    def _require_fitted(self) -> tuple[Schema, State]:
+        if self._fitted is None:
+            raise NotFittedError(f"This {type(self).__name__} is not fitted yet. Call .fit(mdata) first.")
+        return self._fitted
+
+    def _stored_params(self) -> dict[str, Any]:
+        return {name: value for name, value in self.get_params().items() if name not in SESSION_OPTIONS}
+
+
+def load(path: str | os.PathLike[str]) -> Any:
+    """Read a model that `save` wrote, in Python or in R."""
+    content = read_model_file(path)
+    try:
+        method = {name: getattr(omidient.models, name) for name in omidient.models.__all__}[content["method"]]
+        if not (isinstance(method, type) and issubclass(method, Model)):
+            raise TypeError(method)
+        model = method(**content["params"])
+        model._fitted = from_tree(Schema, content["schema"]), from_tree(method.state_type, content["state"])
+    except (KeyError, TypeError, AttributeError) as error:
+        raise unreadable(path) from error
+    return model
+
+
+def whole_number(name: str, value: object, *, least: int) -> int:
+    if isinstance(value, bool) or not isinstance(value, Integral) or value < least:
+        raise ValueError(f"{name} must be a whole number of at least {least}, not {value!r}.")
+    return int(value)

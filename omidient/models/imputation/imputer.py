@@ -1,0 +1,90 @@
+"""The covariance of a training cohort, and imputation from it."""
+
+from dataclasses import dataclass
+from typing import Self
+
+import numpy as np
+import torch
+from torch import Tensor
+
+from ..components import leading_components
+from .gaps import GapFiller, partly_missing
+from .regression import predict_omic
+
+MAX_RANK, MIN_RANK = 1024, 256
+STORED_VALUES = 50_000_000
+# Far outliers among the inputs would be extrapolated.
+MAX_SCORE = 6.0
+
+
+@dataclass(frozen=True)
+class Imputer:
+    """The training z-scores rotated onto their principal axes: the covariance, without a patient's row."""
+
+    rows: list[np.ndarray]
+    n_samples: list[int]
+    # For each omic, the map from `rows` to centred rows of just the samples that had it, and to their mean.
+    # Empty where every sample had it.
+    subsets: list[np.ndarray]
+    centres: list[np.ndarray]
+
+    @classmethod
+    def learn(cls, filled: list[Tensor], present: Tensor) -> Self:
+        """Learn from z-scores without gaps, zero where `present` (omics x samples) is false."""
+        balanced = torch.cat([omic / omic.shape[1] ** 0.5 for omic in filled], dim=1)
+        rank = min(MAX_RANK, max(MIN_RANK, STORED_VALUES // balanced.shape[1]))
+        axes = leading_components(balanced, rank)
+        subsets, centres = [], []
+        for has in present:
+            centre = axes[has].mean(0)
+            subset = torch.empty(0)
+            if not has.all():
+                centred = axes[has] - centre
+                subset = leading_components(centred, rank).T @ centred
+            subsets.append(subset.numpy())
+            centres.append(centre.numpy())
+        return cls([(axes.T @ omic).numpy() for omic in filled], present.sum(1).tolist(), subsets, centres)
+
+    def fill_gaps(self, scores: list[Tensor]) -> list[Tensor]:
+        """Fill scattered gaps from the same omic; an absent omic becomes zero."""
+        return self._fill(scores, self._fillers(scores))
+
+    def impute(self, scores: list[Tensor]) -> list[Tensor]:
+        """Predict each omic from the sample's other omics, then correct that by its own measured entries."""
+        fillers = self._fillers(scores)
+        filled = self._fill(scores, fillers)
+        present = torch.stack([~omic.isnan().all(1) for omic in scores], dim=1)
+        imputed = []
+        for target, omic in enumerate(scores):
+            expected = torch.zeros_like(omic)
+            sources = present & omic.isnan().any(1, keepdim=True)
+            sources[:, target] = False
+            for pattern in sources[sources.any(1)].unique(dim=0):
+                samples = (sources == pattern).all(1)
+                known = {source: filled[source][samples] for source in pattern.nonzero()[:, 0].tolist()}
+                expected[samples] = self._predict(target, known)
+            imputed.append(expected + self._fill([omic - expected], [fillers[target]])[0])
+        return imputed
+
+    def _fillers(self, scores: list[Tensor]) -> list[GapFiller | None]:
+        return [
+            GapFiller(torch.from_numpy(rows), n_samples) if len(partly_missing(omic)) else None
+            for omic, rows, n_samples in zip(scores, self.rows, self.n_samples, strict=True)
+        ]
+
+    @staticmethod
+    def _fill(scores: list[Tensor], fillers: list[GapFiller | None]) -> list[Tensor]:
+        return [
+            filler.fill(omic) if filler else omic.nan_to_num()
+            for omic, filler in zip(scores, fillers, strict=True)
+        ]
+
+    def _predict(self, target: int, known: dict[int, Tensor]) -> Tensor:
+        inputs = torch.cat([torch.from_numpy(self.rows[source]) for source in known], dim=1)
+        targets = torch.from_numpy(self.rows[target])
+        new = torch.cat(list(known.values()), dim=1).clamp(-MAX_SCORE, MAX_SCORE)
+        new -= torch.from_numpy(self.centres[target]) @ inputs
+        if self.subsets[target].size:
+            subset = torch.from_numpy(self.subsets[target])
+            inputs, targets = subset @ inputs, subset @ targets
+        return predict_omic(inputs, targets, self.n_samples[target], new)

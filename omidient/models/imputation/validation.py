@@ -1,0 +1,87 @@
+"""How well imputation does on patients that it has not seen."""
+
+import math
+from dataclasses import dataclass
+from typing import Self
+
+import numpy as np
+import torch
+
+from ...cohort import Cohort, Scaler, Schema
+from .gaps import fill_training_gaps
+from .imputer import Imputer
+
+N_FOLDS = 5
+# Folds are run until this many patients of each omic are scored; no fold holds out more than the second.
+ENOUGH_PATIENTS, MOST_PATIENTS = 60, 300
+HIDDEN_SHARE = 0.3
+
+
+@dataclass(frozen=True)
+class HeldOutScores:
+    """R2 against the training mean, on z-scores of the fitting scale; NaN where nothing could be scored."""
+
+    n_held_out: list[int]
+    omic_hidden: list[float]
+    entries_hidden: list[float]
+    feature_omic_hidden: list[np.ndarray]
+    feature_entries_hidden: list[np.ndarray]
+
+    @classmethod
+    def measure(cls, schema: Schema, cohort: Cohort, seed: int) -> Self:
+        """Refit scalers and imputer without a fifth of the patients, and score on that fifth."""
+        rng = np.random.default_rng(seed)
+        present = np.array([omic.present for omic in cohort.omics.values()])
+        # Dealing patients out in order of the omics that they have puts every omic in every fold.
+        order = rng.permutation(len(cohort.samples))
+        order = order[np.lexsort(present[np.argsort(-present.sum(1), kind="stable")][:, order])]
+        n_folds = max(N_FOLDS, math.ceil(len(order) / MOST_PATIENTS))
+        # For each omic: (omic hidden, entries hidden) x (error, error of the mean) x features.
+        sums = [np.zeros((2, 2, len(omic.features))) for omic in cohort.omics.values()]
+        n_held_out = np.zeros(len(sums), int)
+        for fold in range(N_FOLDS):
+            held_out = np.isin(np.arange(len(order)), order[fold::n_folds])
+            if present[:, ~held_out].sum(1).min() < 3:
+                continue
+            for total, errors in zip(sums, _score_fold(schema, cohort, held_out, rng), strict=True):
+                total += errors
+            n_held_out += present[:, held_out].sum(1)
+            if n_held_out.min() >= ENOUGH_PATIENTS:
+                break
+        overall = np.array([_r2(total.sum(2)) for total in sums])
+        by_feature = [_r2(total).astype(np.float32) for total in sums]
+        return cls(
+            n_held_out.tolist(),
+            overall[:, 0].tolist(),
+            overall[:, 1].tolist(),
+            [r2[0] for r2 in by_feature],
+            [r2[1] for r2 in by_feature],
+        )
+
+
+def _r2(sums: np.ndarray) -> np.ndarray:
+    return 1 - sums[:, 0] / np.where(sums[:, 1] > 0, sums[:, 1], np.nan)
+
+
+def _score_fold(
+    schema: Schema, cohort: Cohort, held_out: np.ndarray, rng: np.random.Generator
+) -> list[np.ndarray]:
+    training, truths, trials = [], [], []
+    for index, (name, omic) in enumerate(cohort.omics.items()):
+        seen, unseen = omic.values[~held_out], omic.values[held_out]
+        scaler = Scaler.learn(seen, schema.omics[name].scaler.scale.kind)
+        training.append(fill_training_gaps(torch.from_numpy(scaler.standardise(seen))))
+        truths.append(scaler.standardise(unseen))
+        # One copy of the patients for each omic that is hidden whole, and a last with scattered gaps.
+        copies = np.repeat(truths[-1][None], len(cohort.omics) + 1, axis=0)
+        copies[index] = np.nan
+        copies[-1] = scaler.standardise(np.where(rng.random(unseen.shape) < HIDDEN_SHARE, np.nan, unseen))
+        trials.append(torch.from_numpy(copies))
+    present = torch.from_numpy(np.array([omic.present[~held_out] for omic in cohort.omics.values()]))
+    imputed = Imputer.learn(training, present).impute([trial.flatten(0, 1) for trial in trials])
+    errors = []
+    for index, (truth, trial, guess) in enumerate(zip(truths, trials, imputed, strict=True)):
+        hidden = trial[[index, -1]].isnan().numpy()
+        missed = guess.view_as(trial)[[index, -1]].numpy() - truth
+        errors.append(np.stack([np.nansum(hidden * missed**2, 1), np.nansum(hidden * truth**2, 1)], axis=1))
+    return errors

@@ -1,0 +1,31 @@
+"""Learnt state, to and from the plain trees that a model file holds. Type annotations are the schema."""
+
+from dataclasses import fields, is_dataclass
+from typing import Any, get_args, get_origin, get_type_hints
+
+import pandas as pd
+
+
+def to_tree(value: Any) -> Any:
+    if is_dataclass(value):
+        return {field.name: to_tree(getattr(value, field.name)) for field in fields(value)}
+    if isinstance(value, pd.DataFrame):
+        return value.to_dict("list")
+    if isinstance(value, dict):
+        return {key: to_tree(item) for key, item in value.items()}
+    if isinstance(value, list) and value and not isinstance(value[0], str):
+        return [to_tree(item) for item in value]
+    return value
+
+
+def from_tree(kind: Any, tree: Any) -> Any:
+    if isinstance(kind, type) and is_dataclass(kind):
+        hints = get_type_hints(kind)
+        return kind(**{field.name: from_tree(hints[field.name], tree[field.name]) for field in fields(kind)})
+    if kind is pd.DataFrame:
+        return pd.DataFrame(tree)
+    if get_origin(kind) is dict:
+        return {key: from_tree(get_args(kind)[1], item) for key, item in tree.items()}
+    if get_origin(kind) is list and get_args(kind) != (str,):
+        return [from_tree(get_args(kind)[0], item) for item in tree]
+    return tree
