@@ -1,6 +1,7 @@
 """Finding the table in a file: its header, and rows that match it cell for cell."""
 
 import os
+import unicodedata
 from collections.abc import Iterator
 from dataclasses import dataclass
 from itertools import chain
@@ -31,7 +32,12 @@ class Table:
                 f"{self.path} has several columns named {quoted(names[names.duplicated()].unique())}. "
                 "Give each column a name of its own."
             )
-        return pd.DataFrame([[cell.strip() for cell in row.cells] for row in self.rows], columns=names)
+        return pd.DataFrame([list(map(tidy, row.cells)) for row in self.rows], columns=names)
+
+
+def tidy(cell: str) -> str:
+    """Give text that looks the same one spelling, whatever its spaces and accents are made of."""
+    return unicodedata.normalize("NFC", " ".join(cell.split()))
 
 
 def read_cells(path: PathLike) -> pd.DataFrame:
@@ -52,7 +58,7 @@ def open_table(path: PathLike) -> Table:
             f"{path} holds no table. Expected a header and at least one row, with two or more columns "
             "separated by commas, semicolons or tabs."
         )
-    names, body = [name.strip() for name in top[start].cells], top[start + 1 :]
+    names, body = list(map(tidy, top[start].cells)), top[start + 1 :]
     # R's write.table gives the column of row names no place in the header.
     longer = [line for line in body if len(line.cells) == len(names) + 1]
     if 2 * len(longer) > len(body) and any(line.cells[-1].strip() for line in longer):
@@ -94,11 +100,13 @@ def _find_header(top: list[Line]) -> int | None:
 
 def _outranks(line: Line, above: Line, below: list[Line]) -> bool:
     """Whether `line` makes the better header: it is fuller, and has names where rows have numbers."""
-    return (
-        line.n_filled > above.n_filled
-        and all(map(is_text, line.cells[1:]))
-        and any(is_number(cell) for row in below for cell in row.cells[1:])
+    if line.n_filled <= above.n_filled:
+        return False
+    columns = zip(
+        line.cells[1:100], *(row.cells[1:] for row in below[:3] if not row.is_comment), strict=False
     )
+    over_numbers = [name for name, *cells in columns if any(map(is_number, cells))]
+    return 2 * sum(map(is_text, over_numbers)) > len(over_numbers)
 
 
 def _is_title(line: Line, below: Line) -> bool:

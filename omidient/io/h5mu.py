@@ -1,5 +1,7 @@
-"""Reading an .h5mu file the same way on mudata 0.3 and 0.4."""
+"""Reading and writing an .h5mu file the same way on mudata 0.3 and 0.4."""
 
+import io
+import logging
 import os
 import warnings
 from collections.abc import Iterator
@@ -7,6 +9,11 @@ from contextlib import contextmanager
 from pathlib import Path
 
 import mudata
+import pandas as pd
+
+from ..cohort import quoted
+
+logger = logging.getLogger("omidient.io")
 
 
 @contextmanager
@@ -20,10 +27,51 @@ def quiet_mudata() -> Iterator[None]:
 
 def read_h5mu(path: str | os.PathLike[str]) -> mudata.MuData:
     """Read a whole .h5mu file into memory."""
+    if not Path(path).expanduser().is_file():
+        raise FileNotFoundError(f"There is no file {path}.")
     try:
         with quiet_mudata():
             return mudata.read_h5mu(Path(path).expanduser())
     except (OSError, ValueError, KeyError, TypeError) as error:
-        if isinstance(error, OSError) and error.errno:
-            raise
-        raise ValueError(f"{path} is not a complete .h5mu file: {error}") from error
+        raise ValueError(f"{path} cannot be read as an .h5mu file: {error}") from error
+
+
+def write_h5mu(mdata: mudata.MuData, path: Path) -> None:
+    """Write `mdata`, first renaming those of its clinical columns that the format cannot hold."""
+    for part in (mdata, *mdata.mod.values()):
+        part.obs = storable_names(part.obs, "obs")
+    path.write_bytes(b"")
+    image = _Image(path)
+    with quiet_mudata():
+        mudata.write_h5mu(image, mdata)
+    with path.open("ab") as file:
+        file.write(image.getbuffer()[file.tell() :])
+
+
+class _Image(io.BytesIO):
+    """An HDF5 file built in memory, because HDF5 crashes the process when it meets a full disk.
+
+    h5py takes it for a file object. mudata takes it for a path, and writes the file's opening block there.
+    """
+
+    def __init__(self, path: Path) -> None:
+        self.path = path
+
+    def __fspath__(self) -> str:
+        return str(self.path)
+
+
+def storable_names(table: pd.DataFrame, where: str) -> pd.DataFrame:
+    """Rename the columns that HDF5 cannot store, such as ER/PR to ER_PR."""
+    reserved = {"": "row", ".": "_", "_index": "index"}
+    renamed = {name: reserved.get(name, name.replace("/", "_")) for name in table.columns}
+    names = pd.Index([renamed[name] for name in table.columns])
+    if names.has_duplicates:
+        raise ValueError(
+            f"{where} has several columns that would be stored as "
+            f"{quoted(names[names.duplicated()].unique())}. Give each column a name of its own."
+        )
+    for old, new in renamed.items():
+        if old and old != new:
+            logger.info("%s: column %r is stored as %r, a name that an .h5mu file can hold.", where, old, new)
+    return table.set_axis(names, axis=1)

@@ -3,6 +3,7 @@
 import csv
 import gzip
 import logging
+import re
 import zlib
 from collections import Counter
 from collections.abc import Iterator
@@ -13,7 +14,7 @@ from typing import NamedTuple
 
 from python_calamine import CalamineError, CalamineWorkbook, SheetVisibleEnum
 
-logger = logging.getLogger("omidient")
+logger = logging.getLogger("omidient.io")
 
 WORKBOOKS = (".xlsx", ".xlsm", ".xls", ".ods")
 # "!" opens the lines of notes in a GEO series matrix.
@@ -76,12 +77,12 @@ def _top(text: Iterator[str]) -> list[str]:
 
 def _delimiter(top: list[str]) -> str:
     """Pick the delimiter that gives the most lines one width."""
-    lines = [line for line in top if line.strip() and not line.startswith(COMMENT_MARKS)]
+    text = "".join(line for line in top if line.strip() and not line.startswith(COMMENT_MARKS))
     # Text between quotes holds no delimiter.
-    bare = ["".join(line.split('"')[::2]).strip(" \n") for line in lines]
+    lines = [line.strip(" ") for line in re.sub('"[^"]*"', "x", text).splitlines()]
 
     def agreement(delimiter: str) -> int:
-        counts = Counter(line.count(delimiter) for line in bare if delimiter in line)
+        counts = Counter(line.count(delimiter) for line in lines if delimiter in line)
         return max(counts.values(), default=0)
 
     # Spaces and bars are common inside names, so they count only where nothing else fits.
@@ -110,8 +111,9 @@ def _sheet(path: Path) -> Iterator[Line]:
             names = [
                 sheet.name for sheet in book.sheets_metadata if sheet.visible == SheetVisibleEnum.Visible
             ]
+            sheets = (book.get_sheet_by_name(name, load_merged_cells=False) for name in names)
             # A cover sheet of notes has one column.
-            sheet = next((sheet for sheet in map(book.get_sheet_by_name, names) if sheet.width > 1), None)
+            sheet = next((sheet for sheet in sheets if sheet.width > 1), None)
     except CalamineError as error:
         raise ValueError(
             f"{path} cannot be opened as a workbook ({error}). If it is text, end its name in .csv or .tsv."

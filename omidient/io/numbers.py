@@ -1,8 +1,10 @@
 """Numbers and missing values as tables spell them."""
 
 import re
-from collections.abc import Iterable
+import unicodedata
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass
+from functools import cached_property, lru_cache
 from typing import Self
 
 import fastnumbers
@@ -24,17 +26,25 @@ MISSING_NUMBER = MISSING | {
     "not reported",
 }
 
-_NUMBER = re.compile(r"[-+\N{MINUS SIGN}]?(?:[.,]?\d[\d.,]*(?:e[-+]?\d+)?|inf|infinity)", re.IGNORECASE)
-_THOUSANDS = {
-    decimal: re.compile(rf"[-+]?[1-9]\d{{0,2}}(?:[{group}]\d{{3}})+(?:[{decimal}]\d*)?")
-    for decimal, group in (".,", ",.")
-}
 _OTHER = {".": ",", ",": "."}
+_PLAIN = re.compile(r"[-+]?(?:(?:\d+[.,]?\d*|[.,]\d+)(?:e[-+]?\d+)?|inf|infinity)")
+_GROUPED = r"[-+]?[1-9]\d{{0,2}}(?:[{group}]\d{{3}})+(?:[{decimal}]\d*)?"
+_THOUSANDS = {mark: re.compile(_GROUPED.format(group=other, decimal=mark)) for mark, other in _OTHER.items()}
+_SPACED = re.compile(_GROUPED.format(group=" '", decimal=".,"))
 DECIMAL_REMEDY = "say which mark is the decimal one with decimal='.' or ',' (--decimal on the command line)"
 
 
+def _simplified(cell: str) -> str:
+    text = unicodedata.normalize("NFKC", cell).strip().lower().replace("\N{MINUS SIGN}", "-")
+    return text.replace(" ", "").replace("'", "") if _SPACED.fullmatch(text) else text
+
+
 def is_number(cell: str) -> bool:
-    return _NUMBER.fullmatch(cell.strip()) is not None
+    """Whether `cell` is a number under either decimal mark."""
+    if fastnumbers.check_float(cell, strict=False):
+        return True
+    text = _simplified(cell)
+    return any(pattern.fullmatch(text) for pattern in (_PLAIN, *_THOUSANDS.values()))
 
 
 def is_text(cell: str) -> bool:
@@ -52,7 +62,7 @@ def evident_decimal(cells: Iterable[str]) -> str | None:
         if not marks or not is_number(cell):
             continue
         last = marks[-1]
-        grouping = _THOUSANDS[_OTHER[last]].fullmatch(cell.strip())
+        grouping = _THOUSANDS[_OTHER[last]].fullmatch(_simplified(cell))
         if not grouping:
             return last
         if len(marks) > 1:
@@ -70,7 +80,8 @@ class NumberFormat:
     def of(cls, cells: list[str], delimiter: str, decimal: str | None, where: str) -> Self:
         """Learn the format from `cells`, unless `decimal` is given; refuse one that reads two ways."""
         if decimal := decimal or evident_decimal(cells):
-            return cls(decimal, certain=True)
+            # A workbook's true numbers reach us with a point, which is then never between thousands.
+            return cls(decimal, certain=bool(delimiter) or decimal == ".")
         usual = "," if delimiter == ";" else "."
         if doubtful := next((cell for cell in cells if _OTHER[usual] in cell and is_number(cell)), None):
             raise ValueError(f"{where}: {doubtful!r} may be a decimal or thousands; {DECIMAL_REMEDY}.")
@@ -79,20 +90,24 @@ class NumberFormat:
     def parse(self, cells: list[str], dtype: type[np.floating] = np.float32) -> np.ndarray:
         """Return `cells` as an array with NaN for what is missing; raise ValueError at any other text."""
         if self.decimal == ".":
-            return fastnumbers.try_array(cells, dtype=dtype, on_fail=self.parse_cell)
+            return fastnumbers.try_array(cells, dtype=dtype, on_fail=self._parse_remembered)
         joined = "\0".join(cells)
         if "." not in joined:
-            return _PLAIN.parse(joined.replace(",", ".").split("\0"), dtype)
-        return np.array([self.parse_cell(cell) for cell in cells], dtype)
+            return _WITH_POINT.parse(joined.replace(",", ".").split("\0"), dtype)
+        return np.array([self._parse_cell(cell) for cell in cells], dtype)
 
-    def parse_cell(self, cell: str) -> float:
-        text = cell.strip().lower()
+    @cached_property
+    def _parse_remembered(self) -> Callable[[str], float]:
+        # A table spells its gaps in few ways, many times over.
+        return lru_cache(self._parse_cell)
+
+    def _parse_cell(self, cell: str) -> float:
+        text = _simplified(cell)
         if text in MISSING_NUMBER:
             return np.nan
-        text = text.replace("\N{MINUS SIGN}", "-")
         if self.certain and _THOUSANDS[self.decimal].fullmatch(text):
             text = text.replace(_OTHER[self.decimal], "")
-        if _OTHER[self.decimal] in text or not is_number(text):
+        if _OTHER[self.decimal] in text or not _PLAIN.fullmatch(text):
             raise ValueError(f"{cell!r} is not a number")
         return float(text.replace(",", "."))
 
@@ -104,4 +119,4 @@ class NumberFormat:
         return True
 
 
-_PLAIN = NumberFormat(".", certain=False)
+_WITH_POINT = NumberFormat(".", certain=False)

@@ -9,7 +9,7 @@ import numpy as np
 import pandas as pd
 
 from ..cohort import checks
-from .cells import PathLike, Table, open_table, take_top
+from .cells import PathLike, Table, open_table, take_top, tidy
 from .lines import Line
 from .numbers import DECIMAL_REMEDY, MISSING, NumberFormat, is_number, is_text
 
@@ -50,7 +50,7 @@ def read_omic_table(path: PathLike, decimal: str | None) -> OmicTable:
 
     labels, values = {}, []
     for row in chain(top, table.rows):
-        labels[row.number] = [row.cells.pop(i).strip() for i in reversed(described)][::-1]
+        labels[row.number] = [tidy(row.cells.pop(i)) for i in reversed(described)][::-1]
         try:
             values.append(numbers.parse(row.cells))
         except ValueError:
@@ -110,5 +110,6 @@ def _not_a_number(table: Table, row: Line, columns: list[str], numbers: NumberFo
     if is_number(cell):
         remedy = f"write all numbers in one way, or {DECIMAL_REMEDY}"
     return ValueError(
-        f"{table.path}, line {row.number}, column {column!r}: cannot read {cell[:40]!r} as a number; {remedy}."
+        f"{table.path}, line {row.number}, column {column!r}: cannot read {cell[:40]!r} as a number; "
+        f"{remedy}."
     )

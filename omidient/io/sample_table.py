@@ -9,9 +9,10 @@ import pandas as pd
 
 from ..cohort import quoted
 from .cells import PathLike, open_table
+from .h5mu import storable_names
 from .numbers import MISSING, NumberFormat, evident_decimal, is_number, is_text
 
-logger = logging.getLogger("omidient")
+logger = logging.getLogger("omidient.io")
 
 # HDF5 keeps a table's column names in one attribute of at most 64 kB.
 MAX_COLUMNS = 3000
@@ -68,11 +69,11 @@ class SampleTable:
             logger.info("%s has no row for %s.", self.path, quoted(absent, most=3))
         cells = self.cells[known].set_axis(ids[known].tolist()).drop(columns=ids.name)
         cells = storable_names(cells.reindex(samples, fill_value=""), str(self.path))
-        table_decimal = evident_decimal(cells.to_numpy().ravel())
-        columns = {
-            name: self._typed(column, decimal or evident_decimal(column) or table_decimal)
-            for name, column in cells.items()
-        }
+        marks = {name: decimal or evident_decimal(column) for name, column in cells.items()}
+        # A column that leaves its decimal mark open follows the others, if they agree.
+        evident = set(marks.values()) - {None}
+        agreed = evident.pop() if len(evident) == 1 else None
+        columns = {name: self._typed(column, marks[name] or agreed) for name, column in cells.items()}
         return pd.DataFrame(columns, index=samples)
 
     def _typed(self, column: pd.Series, decimal: str | None) -> pd.Series:
@@ -98,19 +99,3 @@ class SampleTable:
                     stacklevel=2,
                 )
         return column.mask(missing).astype("category")
-
-
-def storable_names(table: pd.DataFrame, where: str) -> pd.DataFrame:
-    """Rename the columns that HDF5 cannot store, such as ER/PR to ER_PR."""
-    reserved = {"": "row", ".": "_", "_index": "index"}
-    renamed = {name: reserved.get(name, name.replace("/", "_")) for name in table.columns}
-    names = pd.Index([renamed[name] for name in table.columns])
-    if names.has_duplicates:
-        raise ValueError(
-            f"{where} has several columns that would be stored as "
-            f"{quoted(names[names.duplicated()].unique())}. Give each column a name of its own."
-        )
-    for old, new in renamed.items():
-        if old and old != new:
-            logger.info("%s: column %r is stored as %r, a name that an .h5mu file can hold.", where, old, new)
-    return table.set_axis(names, axis=1)

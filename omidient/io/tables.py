@@ -10,12 +10,12 @@ from mudata import MuData
 
 from ..cohort import Cohort, Omic, PerOmic, checks, per_omic, quoted
 from .cells import PathLike
-from .h5mu import quiet_mudata
+from .h5mu import quiet_mudata, storable_names
 from .omic_table import OmicTable, read_omic_table
 from .sample_ids import FEATURES_IN_ROWS, ORIENTATIONS, find_orientations, require_one_spelling
-from .sample_table import SampleTable, storable_names
+from .sample_table import SampleTable
 
-logger = logging.getLogger("omidient")
+logger = logging.getLogger("omidient.io")
 
 
 def read_tables(
@@ -91,7 +91,7 @@ def _to_anndata(name: str, table: OmicTable, orientation: str) -> AnnData:
     if len(obs.columns):
         logger.info("%s: kept %s as annotation, not as values.", table.path, quoted(obs.columns))
     if orientation == FEATURES_IN_ROWS:
-        obs, var, values = var, obs, np.ascontiguousarray(values.T)
+        obs, var, values = var, obs, values.T
     checks.require_unique_samples(name, obs.index)
     checks.require_unique_features(name, var.index)
     checks.require_finite(name, values, obs.index, var.index)
@@ -105,7 +105,7 @@ def _require_joined(mdata: MuData, tables: Mapping[str, OmicTable]) -> None:
         if table.corner in samples and table.corner not in mdata.mod[name].obs_names:
             raise ValueError(
                 f"{table.path} starts with sample {table.corner!r}, where the name of the id column belongs. "
-                "Give the table a header with a name for every column."
+                "Put the ids in the first column, and give the table a header with a name for every column."
             )
     listed = {
         name: Omic(pd.Index([name]), np.where(samples.isin(adata.obs_names), 0, np.nan)[:, None])

@@ -1,0 +1,87 @@
+import csv
+import gzip
+import io
+
+import openpyxl
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+from omidient.io.cells import read_cells
+
+CLEAN = "term,gene\nT1,007\nT2,NA\n"
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        CLEAN,
+        "\ufeff" + CLEAN.replace("\n", "\r\n"),
+        CLEAN.replace(",", "\t"),
+        CLEAN.replace(",", " "),
+        "sep=;\n" + CLEAN.replace(",", ";"),
+        "Gene sets of 2024\n\n" + CLEAN,
+        "Gene sets,\n,\n" + CLEAN + ",\n",
+        "# made by hand, twice\n" + CLEAN + "# the end\n",
+        "term,,gene,\nT1,,007,\nT2,,NA,\n",
+        ",term,gene\n,T1,007\n,T2,NA\n",
+        '"term", "gene"\n T1\xa0,"007"\nT2 ,NA',
+    ],
+)
+def test_layouts_give_the_same_text(tmp_path, text):
+    (tmp_path / "t.csv").write_bytes(text.encode())
+    assert read_cells(tmp_path / "t.csv").to_dict("list") == {"term": ["T1", "T2"], "gene": ["007", "NA"]}
+
+
+def test_a_workbook_is_read_from_its_first_visible_table(tmp_path):
+    book = openpyxl.Workbook()
+    book.active.append(["Notes on this file"])
+    hidden, sheet = book.create_sheet("old"), book.create_sheet("data")
+    hidden.append(["stale", "table"])
+    hidden.sheet_state = "hidden"
+    for row in (["A title"], [], [None, "term", "gene"], [None, "T1", "007"], [None, "T2", 7157]):
+        sheet.append(row)
+    book.save(tmp_path / "t.xlsx")
+    assert read_cells(tmp_path / "t.xlsx").to_dict("list") == {"term": ["T1", "T2"], "gene": ["007", "7157"]}
+
+
+@pytest.mark.parametrize(
+    ("name", "content", "message"),
+    [
+        ("t.csv", b"", "holds no table"),
+        ("t.csv", b"term,gene\n", "holds no table"),
+        ("t.csv", CLEAN.encode("utf-16"), "not UTF-8"),
+        ("t.csv", "term,gene\nZo\xeb,1\n".encode("cp1252"), "not UTF-8"),
+        ("t.csv.gz", gzip.compress(CLEAN.encode())[:-10], "not a complete gzip"),
+        ("t.xlsx", CLEAN.encode(), "cannot be opened as a workbook"),
+        ("t.csv", b'a,b\n1,2\n3,"4\n5,6\n', "line 3: a quotation mark"),
+        ("t.csv", b"a,b,c\n1,2,3\n4,5,6\n7,8", "line 4 .* has 2 cells"),
+        ("t.csv", b"a,b\n1,2\n3,4\n5,6,7\n", "line 4: '7' is in column 3"),
+        ("t.csv", b"a,b,c,\n1,2,3,4\n5,6,7,8\n", "line 2: '4' is in column 4"),
+        ("t.csv", b"a,b,b\n1,2,3\n", "several columns named 'b'"),
+    ],
+)
+def test_refusals_name_the_cause(tmp_path, name, content, message):
+    (tmp_path / name).write_bytes(content)
+    with pytest.raises(ValueError, match=message):
+        read_cells(tmp_path / name)
+
+
+def test_an_absent_file_is_named(tmp_path):
+    with pytest.raises(FileNotFoundError, match=r"no file .*gone\.csv"):
+        read_cells(tmp_path / "gone.csv")
+
+
+cell = st.text("ab07,;\t\"'\n é", max_size=6).map(lambda text: f"x{text}x")
+
+
+@settings(derandomize=True, max_examples=100, deadline=None, database=None)
+@given(
+    rows=st.lists(st.lists(cell, min_size=3, max_size=3), min_size=1, max_size=5), sep=st.sampled_from(",;\t")
+)
+def test_quoted_text_survives_any_delimiter(tmp_path_factory, rows, sep):
+    text = io.StringIO()
+    csv.writer(text, delimiter=sep, quoting=csv.QUOTE_ALL).writerows([["a", "b", "c"], *rows])
+    path = tmp_path_factory.getbasetemp() / "quoted.csv"
+    path.write_bytes(text.getvalue().encode())
+    assert read_cells(path).to_numpy().tolist() == [[" ".join(c.split()) for c in row] for row in rows]
