@@ -1,0 +1,5 @@
+"""The `omidient` command."""
+
+from .commands import app
+
+__all__ = ["app"]
