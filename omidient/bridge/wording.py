@@ -1,0 +1,44 @@
+"""Remedies in messages, respelt so that an R user can type them."""
+
+import re
+
+_WORDS = {
+    "True": "TRUE",
+    "False": "FALSE",
+    "NaN": "NA",
+    "layer": "assay",
+    "layers": "assays",
+    "random_state": "seed",
+    "groupby": "groupBy",
+    "use_rep": "blocks",
+    "var": "rowData",
+    "mdata.obs": "colData(x)",
+}
+_OPTIONS = "n_shared|n_groups|group_size|n_steps|gene_sets|gene_column|min_size|max_size|n_top|max_padj"
+_TEXT = r"""(?<!\w)(?:'(?:[^'\\]|\\.)*'|"(?:[^"\\]|\\.)*")"""
+# Quoted names and paths are the user's own: they match first, and stay as they are.
+_PIECE = re.compile(
+    rf"(?P<own>{_TEXT}|\S*[/\\]\S*)"
+    rf"|=\{{(?P<key>{_TEXT}): (?P<value>{_TEXT})\}}"
+    rf"|=\[(?P<items>(?:{_TEXT}|[^]'])*)\]"
+    rf"|(?<![\w.])(?:(?P<option>{_OPTIONS})|(?P<word>{'|'.join(map(re.escape, _WORDS))}))(?!\.?\w)"
+)
+
+
+def in_r_terms(text: str) -> str:
+    """Respell the Python in a message.
+
+    >>> in_r_terms("Omic 'n_top' is NaN. Pass overwrite=True, n_top=5 or scale={'a b': 'log'}.")
+    "Omic 'n_top' is NA. Pass overwrite=TRUE, nTop=5 or scale=c('a b' = 'log')."
+    """
+    return _PIECE.sub(_respelt, text)
+
+
+def _respelt(piece: re.Match[str]) -> str:
+    if piece["key"]:
+        return f"=c({piece['key']} = {piece['value']})"
+    if piece["items"] is not None:
+        return f"=c({piece['items']})"
+    if piece["option"]:
+        return re.sub("_(.)", lambda letter: letter[1].upper(), piece["option"])
+    return piece["own"] or _WORDS[piece["word"]]

@@ -1,0 +1,219 @@
+# A cohort is the plain form that every input is brought to. It is what a fit
+# keeps, and what omidient/bridge/cohorts.py turns into a MuData:
+#   patients  a data frame, with the patients' ids as row names
+#   omics     for each omic: `assays` (features x patients), `main` (the name of
+#             the assay that is MuData's X), the ids `patients` and `features`,
+#             and the data frames `colData` and `rowData`
+#   latents   for each obsm key: `values` (patients x dimensions), `dimensions`
+#             (a data frame) and, for Dirichlet groups, `logRatios`
+#   metadata  MuData's uns
+# Until plainCohort() has run, assays and tables may be of any class.
+
+asCohort <- function(x) {
+    if (is(x, "MultiAssayExperiment")) {
+        cohortOfMultiAssay(x)
+    } else if (is(x, "OmidientFit")) {
+        cohortOfFit(x)
+    } else if (is.character(x) && length(x) == 1L) {
+        callPython("cohorts.read", path = path.expand(unname(x)))
+    } else if ((is.list(x) || is(x, "SimpleList")) && is.null(dim(x))) {
+        cohortOfList(as.list(x))
+    } else {
+        fail(
+            "Expected a MultiAssayExperiment, a named list of ",
+            "SummarizedExperiments or matrices, or the path of an .h5mu file, ",
+            "not an object of class ", quoted(class(x)[[1]]), ". ",
+            "readOmics() reads tables from files."
+        )
+    }
+}
+
+cohortOfList <- function(experiments) {
+    names <- names(experiments)
+    if (!length(names) || !all(nzchar(names)) || anyDuplicated(names)) {
+        fail("Give each omic a name of its own: list(mrna = ..., meth = ...).")
+    }
+    omics <- Map(asOmic, experiments, names)
+    Map(requireIds, omics, names)
+    callPython(
+        "cohorts.check_list",
+        rows = lapply(omics, `[[`, "features"),
+        columns = lapply(omics, `[[`, "patients"),
+        bare = !vapply(experiments, is, NA, "SummarizedExperiment")
+    )
+    ids <- unique(unlist(lapply(omics, `[[`, "patients")))
+    list(patients = data.frame(row.names = ids), omics = omics)
+}
+
+asOmic <- function(experiment, name) {
+    if (length(dim(experiment)) != 2L) {
+        fail(
+            "Omic ", quoted(name), " must be a SummarizedExperiment or a ",
+            "matrix, not of class ", quoted(class(experiment)[[1]]), "."
+        )
+    }
+    omic <- list(
+        patients = as.character(colnames(experiment)),
+        features = as.character(rownames(experiment))
+    )
+    if (is(experiment, "SummarizedExperiment")) {
+        omic$assays <- as.list(assays(experiment, withDimnames = FALSE))
+        omic$colData <- colData(experiment)
+        omic$rowData <- rowData(experiment)
+    } else {
+        omic$assays <- list(bareAssay(experiment))
+    }
+    names(omic$assays) <- assayLabels(omic$assays)
+    omic$main <- names(omic$assays)[1]
+    omic
+}
+
+# The values of anything that is not a SummarizedExperiment.
+bareAssay <- function(experiment) {
+    holdsAssays <- is(experiment, "eSet") || is(experiment, "RaggedExperiment")
+    if (holdsAssays) assay(experiment) else experiment
+}
+
+# Unnamed assays are called X, X2, X3...
+assayLabels <- function(assays) {
+    labels <- sub("^X1$", "X", sprintf("X%d", seq_along(assays)))
+    named <- nzchar(names(assays))
+    replace(labels, named, names(assays)[named])
+}
+
+requireIds <- function(omic, name) {
+    if (!length(omic$assays)) {
+        fail("Omic ", quoted(name), " has no assay.")
+    }
+    for (axis in c("features", "patients")) {
+        ids <- omic[[axis]]
+        if (!length(ids) || anyNA(ids) || !all(nzchar(ids))) {
+            fail(
+                "Omic ", quoted(name), " needs a name for each of its ",
+                if (axis == "features") "rows" else "columns", ", since ", axis,
+                " are matched by name. Set them, or leave out what has none."
+            )
+        }
+    }
+}
+
+requireOneAliquot <- function(omic, name) {
+    repeated <- unique(omic$patients[duplicated(omic$patients)])
+    if (length(repeated)) {
+        columns <- omic$colData[["colname"]][omic$patients == repeated[[1]]]
+        fail(
+            "Omic ", quoted(name), " has several columns for patient ",
+            quoted(repeated), ".",
+            if (length(columns)) {
+                c(" Those of ", quoted(repeated[1]), ": ", quoted(columns), ".")
+            },
+            " Keep one aliquot for each patient (the tumour, say), or give ",
+            "each an id of its own."
+        )
+    }
+}
+
+# Keeps `omics`, one assay of each, and the patients that they cover.
+narrowCohort <- function(cohort, omics = NULL, assay = NULL) {
+    requireKnown(omics, names(cohort$omics), "omic")
+    chosen <- perOmic(assay, names(cohort$omics), "assay")
+    omics <- if (is.null(omics)) names(cohort$omics) else unique(omics)
+    narrowed <- Map(withOneAssay, cohort$omics[omics], omics, chosen[omics])
+    covered <- unlist(lapply(narrowed, `[[`, "patients"), use.names = FALSE)
+    kept <- rownames(cohort$patients) %in% covered
+    if (!all(kept)) {
+        message(
+            "Left out, being in none of ", quoted(omics), ": ",
+            quoted(rownames(cohort$patients)[!kept]), "."
+        )
+    }
+    list(patients = cohort$patients[kept, , drop = FALSE], omics = narrowed)
+}
+
+# Spells out an option given once for all omics, or by omic; NA where unset.
+perOmic <- function(option, omics, what) {
+    option <- if (is.null(option)) NA_character_ else unlist(option)
+    byOmic <- !is.null(names(option))
+    if (!is.character(option) || (!byOmic && length(option) != 1L)) {
+        fail("`", what, "` must be one name, or one by omic: c(mrna = \"...\").")
+    }
+    requireKnown(names(option), omics, "omic")
+    spelt <- if (byOmic) option[omics] else rep(option, length(omics))
+    stats::setNames(spelt, omics)
+}
+
+withOneAssay <- function(omic, name, assay) {
+    if (is.na(assay)) {
+        assay <- intersect(c(omic$main, names(omic$assays)), names(omic$assays))
+        assay <- utils::head(assay, 1L)
+    } else if (!assay %in% names(omic$assays)) {
+        fail(
+            "Omic ", quoted(name), " has no assay ", quoted(assay), "; it has ",
+            quoted(names(omic$assays)), ". Choose by omic: assay = c(",
+            encodeString(name, quote = "\""), " = \"...\")."
+        )
+    }
+    omic$assays <- omic$assays[assay]
+    omic
+}
+
+# Base R's and Matrix's classes only. Columns of other kinds, such as lists, are
+# left out: nothing that a fit does can use them.
+plainCohort <- function(cohort) {
+    cohort$patients <- plainTable(cohort$patients, rownames(cohort$patients))
+    cohort$omics <- Map(plainOmic, cohort$omics, names(cohort$omics))
+    cohort
+}
+
+plainOmic <- function(omic, name) {
+    requireIds(omic, name)
+    requireOneAliquot(omic, name)
+    omic$assays <- lapply(omic$assays, plainAssay, name)
+    omic$colData <- plainTable(omic$colData, size = length(omic$patients))
+    omic$rowData <- plainTable(omic$rowData, size = length(omic$features))
+    omic
+}
+
+plainAssay <- function(assay, omic) {
+    if (is.matrix(assay) && !isS4(assay)) {
+        return(assay)
+    }
+    if (is(assay, "sparseMatrix") || DelayedArray::is_sparse(assay)) {
+        return(as(as(as(assay, "CsparseMatrix"), "generalMatrix"), "dMatrix"))
+    }
+    if (is.data.frame(assay) || is(assay, "DataFrame")) {
+        numbers <- vapply(assay, function(x) is.numeric(x) || is.logical(x), NA)
+        if (!all(numbers)) {
+            fail(
+                "Omic ", quoted(omic), " has columns that are not numbers: ",
+                quoted(names(assay)[!numbers]), ". Feature ids belong in the ",
+                "row names, and missing values must be NA."
+            )
+        }
+    }
+    as.matrix(assay)
+}
+
+plainTable <- function(table, rows = NULL, size = length(rows)) {
+    columns <- lapply(as.list(table), decoded)
+    table <- list2DF(Filter(isPlainColumn, columns), size)
+    rownames(table) <- rows
+    table
+}
+
+decoded <- function(column) {
+    if (is(column, "Rle")) S4Vectors::decode(column) else column
+}
+
+isPlainColumn <- function(column) {
+    is.atomic(column) && NCOL(column) == 1L && !is.complex(column)
+}
+
+# The least that Python needs to fit or to predict: ids and values.
+withoutTables <- function(cohort) {
+    cohort$patients <- cohort$patients[0]
+    cohort$omics <- lapply(cohort$omics, function(omic) {
+        omic[c("assays", "main", "patients", "features")]
+    })
+    cohort
+}

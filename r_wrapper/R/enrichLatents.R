@@ -1,0 +1,143 @@
+#' Find the gene sets behind each latent dimension
+#'
+#' Ranks the genes of an omic by their correlation with each dimension, each
+#' Dirichlet group and each class of a grouping, over the patients that have the
+#' omic, and tests each ranking with clusterProfiler. Gene symbols, Entrez and
+#' Ensembl ids are recognised, and the share mapped is reported.
+#'
+#' @param fit A fit from [runOmidient()].
+#' @param omic The omic whose features are genes.
+#' @param geneSets `"kegg_2011"` (offline, from org.Hs.eg.db, without pathway
+#'   names); `"kegg"` (current; downloaded once and cached); `"go"` (biological
+#'   processes, from org.Hs.eg.db and GO.db); `"go_brca"` (bundled, only for
+#'   [brcaCohort()]); the path of a GMT file or term-gene table; a data frame of
+#'   term, gene and optionally name; or a named list of genes.
+#' @param method `"gsea"` tests the whole ranking. `"ora"` tests the `nTop`
+#'   genes at each end for over-representation against the measured genes.
+#' @param blocks,groupBy The blocks whose dimensions to enrich, as [latents()]
+#'   gives them, and a column of `colData(fit)` whose classes to enrich, each
+#'   against the rest. With neither: every block, and `omidient_subtype` if
+#'   there is such a column.
+#' @param dimensions Only these of them, such as `"joint_3"`, `"mrna_g1"` (a
+#'   whole group) or `"subtype=LumA"`.
+#' @param geneColumn The column of `rowData` with gene ids, if they are not the
+#'   row names.
+#' @param minSize,maxSize Sets are tested if they hold this many measured genes.
+#' @param nTop By default a tenth of the genes, and 300 at most.
+#' @param maxPadj Keep the terms with `p.adjust` up to this. The adjustment is
+#'   within each dimension.
+#' @param engine `"clusterProfiler"` gives that package's own objects besides
+#'   the table. `"gseapy"` gives the table only, sooner. By default,
+#'   clusterProfiler if it is installed.
+#' @param refresh Whether to download `"kegg"` anew.
+#' @param seed The seed. R's own generator is left as it was.
+#' @param progress Whether to show a progress bar.
+#' @return A [LatentEnrichment].
+#' @examplesIf omidientAvailable() && requireNamespace("org.Hs.eg.db")
+#' data(miniACC)
+#' fit <- runOmidient(miniACC, nSteps = 20)
+#' enriched <- enrichLatents(fit, "RNASeq2GeneNorm", groupBy = "C1A.C1B")
+#' enriched
+#' head(as.data.frame(enriched)[1:10])
+#' @export
+enrichLatents <- function(fit, omic, geneSets = "kegg_2011",
+                          method = c("gsea", "ora"), blocks = NULL,
+                          groupBy = NULL, dimensions = NULL, geneColumn = NULL,
+                          minSize = 10, maxSize = 500, nTop = NULL, maxPadj = 1,
+                          engine = NULL, refresh = FALSE, seed = 0,
+                          progress = interactive()) {
+    if (!is.numeric(maxPadj) || !isTRUE(maxPadj > 0 & maxPadj <= 1)) {
+        fail("`maxPadj` must be a number above 0, and at most 1.")
+    }
+    options <- list(
+        method = match.arg(method), n_top = wholeNumber(nTop),
+        max_padj = unname(maxPadj), random_state = wholeNumber(seed)
+    )
+    targets <- c(enrichmentTargets(fit, blocks, groupBy), list(
+        dimensions = unname(dimensions), gene_column = unname(geneColumn),
+        min_size = wholeNumber(minSize), max_size = wholeNumber(maxSize)
+    ))
+    cohort <- cohortOfFit(fit)
+    requireKnown(requireString(omic), names(cohort$omics), "omic")
+    engine <- chooseEngine(engine)
+    sets <- loadGeneSets(geneSets, refresh)
+    found <- if (engine == "clusterProfiler") {
+        prepared <- callPython(
+            "enrichments.prepare",
+            cohort = cohort, omic = omic, sets = sets, targets = targets
+        )
+        withClusterProfiler(prepared, c(options, targets), progress)
+    } else {
+        callPython(
+            "enrichments.without_cluster_profiler",
+            cohort = cohort, omic = omic, sets = sets, targets = targets,
+            options = options
+        )
+    }
+    new(
+        "LatentEnrichment",
+        table = found$table, results = as.list(found$results),
+        metadata = list(
+            method = options$method, engine = engine,
+            geneSets = found$gene_sets, mapped = found$mapped,
+            annotated = found$annotated
+        )
+    )
+}
+
+enrichmentTargets <- function(fit, blocks, groupBy) {
+    if (is.null(blocks) && is.null(groupBy)) {
+        blocks <- blocksOf(fit)
+        if ("omidient_subtype" %in% names(cohortOfFit(fit)$patients)) {
+            groupBy <- "omidient_subtype"
+        }
+    }
+    list(
+        use_rep = lapply(unname(blocks), latentKey, fit = fit, corrected = TRUE),
+        groupby = if (!is.null(groupBy)) requireString(groupBy)
+    )
+}
+
+installClusterProfiler <- "BiocManager::install(\"clusterProfiler\")"
+
+chooseEngine <- function(engine) {
+    requireKnown(engine, c("clusterProfiler", "gseapy"), "engine")
+    if (identical(engine, "gseapy")) {
+        return(engine)
+    }
+    if (requireNamespace("clusterProfiler", quietly = TRUE)) {
+        return("clusterProfiler")
+    }
+    if (!is.null(engine)) {
+        fail(
+            "clusterProfiler is not installed. Run ", installClusterProfiler,
+            ", or use engine = \"gseapy\"."
+        )
+    }
+    message(
+        "clusterProfiler is not installed, so gseapy makes the table. For ",
+        "objects that enrichplot can draw, run ", installClusterProfiler, "."
+    )
+    "gseapy"
+}
+
+loadGeneSets <- function(geneSets, refresh) {
+    if (isTRUE(refresh) && !identical(geneSets, "kegg")) {
+        fail("`refresh` applies only to geneSets = \"kegg\".")
+    }
+    source <- if (!is.null(dim(geneSets))) {
+        as.data.frame(geneSets)
+    } else if (is.list(geneSets)) {
+        lapply(geneSets, function(genes) as.vector(unname(genes)))
+    } else {
+        path.expand(requireString(geneSets))
+    }
+    callPython(
+        "enrichments.gene_sets",
+        source = source, refresh = isTRUE(refresh),
+        r_database = function(package) {
+            file <- sub("db$", "sqlite", package)
+            system.file("extdata", file, package = package)
+        }
+    )
+}

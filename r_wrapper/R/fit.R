@@ -1,0 +1,122 @@
+# What a fit holds:
+#   model   the model file, as bytes
+#   assays  the name of the assay that each omic was fitted on
+#   cohort  the training cohort (see cohort.R), with the latents and diagnostics
+#           that Python writes into a MuData; NULL for a model without data
+newFit <- function(model, assays, cohort) {
+    content <- list(model = model, assays = assays, cohort = cohort)
+    new("OmidientFit", format = fitFormat, content = content)
+}
+
+fitContent <- function(fit) {
+    if (!is(fit, "OmidientFit")) {
+        fail(
+            "Expected the fit that runOmidient() returns, not an object of ",
+            "class ", quoted(class(fit)[[1]]), "."
+        )
+    }
+    if (fit@format > fitFormat) {
+        fail(
+            "This fit has format ", fit@format, ", from a later release of ",
+            "omidient. Update the package to use it."
+        )
+    }
+    fit@content
+}
+
+cohortOfFit <- function(fit) {
+    cohort <- fitContent(fit)$cohort
+    if (is.null(cohort)) {
+        fail(
+            "This model came without data, so it can only predict and impute. ",
+            "Give it a cohort: importModel(path, x)."
+        )
+    }
+    cohort
+}
+
+`cohortOfFit<-` <- function(fit, value) {
+    content <- fitContent(fit)
+    newFit(content$model, content$assays, value)
+}
+
+#' A fitted model
+#'
+#' What [runOmidient()] returns: the model, the data it was fitted on, the
+#' latents and the diagnostics. It is plain R data, so [saveRDS()] stores all of
+#' it, patients' data included; [exportModel()] writes the model alone.
+#'
+#' @param fit,x,object An `OmidientFit`.
+#' @param what `"omics"`: the assay, scale and size of each omic. `"history"`:
+#'   the course of training. `"varianceExplained"`: for each omic, by the shared
+#'   part and by each group. `"groups"`: which Dirichlet groups are in use.
+#'   `"imputation"`: held-out R2, or how far to trust a filled-in value.
+#'   `"dimensions"`: the name, omic and group of each dimension.
+#' @param value A table with a row for each patient, named by patient id.
+#' @param ... Not used.
+#' @return `diagnostics()` returns a data frame and `colData()` a DataFrame.
+#' @seealso [latents()], [predict.OmidientFit()], [correctBatch()],
+#'   [enrichLatents()]
+#' @examplesIf omidientAvailable()
+#' data(miniACC)
+#' fit <- runOmidient(miniACC, nSteps = 20)
+#' fit
+#' diagnostics(fit, "imputation")
+#' colData(fit)$cluster <- factor(kmeans(latents(fit), 3)$cluster)
+#' @name OmidientFit-class
+#' @aliases OmidientFit
+#' @exportClass OmidientFit
+NULL
+
+#' @rdname OmidientFit-class
+#' @export
+diagnostics <- function(fit, what = "varianceExplained") {
+    tables <- Filter(is.data.frame, cohortOfFit(fit)$metadata$omidient)
+    names(tables) <- gsub("_(.)", "\\U\\1", names(tables), perl = TRUE)
+    requireKnown(requireString(what), names(tables), "diagnostic")
+    tables[[what]]
+}
+
+#' @rdname OmidientFit-class
+#' @export
+setMethod("colData", "OmidientFit", function(x, ...) {
+    patients <- cohortOfFit(x)$patients
+    asDataFrame(patients, rownames(patients))
+})
+
+#' @rdname OmidientFit-class
+#' @export
+setReplaceMethod("colData", c("OmidientFit", "ANY"), function(x, ..., value) {
+    ids <- rownames(cohortOfFit(x)$patients)
+    if (length(absent <- setdiff(ids, rownames(value)))) {
+        fail("The table's row names lack the patients ", quoted(absent), ".")
+    }
+    cohortOfFit(x)$patients <- plainTable(value[ids, , drop = FALSE], ids)
+    x
+})
+
+#' @rdname OmidientFit-class
+#' @export
+setMethod("show", "OmidientFit", function(object) {
+    content <- fitContent(object)
+    if (is.null(content$cohort)) {
+        cat("OmidientFit without data\n")
+        cat("omics: ", toString(names(content$assays)), "\n", sep = "")
+        return(invisible())
+    }
+    omics <- diagnostics(object, "omics")
+    blocks <- blocksOf(object)
+    widths <- vapply(blocks, function(block) ncol(latents(object, block)), 1L)
+    writeLines(c(
+        sprintf("OmidientFit of %d patients", nrow(content$cohort$patients)),
+        sprintf(
+            "  %s: %d features, %d patients, assay %s, %s scale",
+            omics$omic, omics$n_features, omics$n_samples,
+            content$assays[as.character(omics$omic)], omics$scale
+        ),
+        paste("latents:", toString(sprintf("%s (%d)", blocks, widths))),
+        if (length(corrected <- correctedBlocks(object))) {
+            paste("corrected for batch:", toString(corrected))
+        }
+    ))
+})

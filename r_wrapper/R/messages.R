@@ -1,0 +1,48 @@
+# Errors, and the wording that they share.
+
+fail <- function(..., traceback = NULL) {
+    text <- paste(c(...), collapse = "")
+    stop(errorCondition(text, traceback = traceback, class = "omidientError"))
+}
+
+quoted <- function(names, most = 5L) {
+    shown <- toString(encodeString(utils::head(names, most), quote = "'"))
+    if (!length(names)) {
+        "none"
+    } else if (length(names) > most) {
+        paste(shown, "and", length(names) - most, "more")
+    } else {
+        shown
+    }
+}
+
+requireKnown <- function(given, known, what) {
+    if (length(unknown <- setdiff(given, known))) {
+        fail(
+            "No ", what, " ", quoted(as.character(unknown)), ". There are: ",
+            quoted(known, most = 20L), "."
+        )
+    }
+}
+
+requireString <- function(x, name = deparse(substitute(x))) {
+    if (!is.character(x) || length(x) != 1L || is.na(x)) {
+        fail("`", name, "` must be a single string.")
+    }
+    x
+}
+
+# R users write 8, not 8L. NULL passes, and leaves Python's default in force.
+wholeNumber <- function(x, name = deparse(substitute(x))) {
+    if (is.null(x)) {
+        return(NULL)
+    }
+    if (!is.numeric(x) || !isTRUE(x == round(x)) || abs(x) >= 2^31) {
+        fail("`", name, "` must be a single whole number.")
+    }
+    as.integer(x)
+}
+
+withoutNulls <- function(x) {
+    Filter(Negate(is.null), x)
+}

@@ -1,0 +1,39 @@
+#' Move a model between R and Python
+#'
+#' The file is the one that Python's `model.save()` writes and `om.load()`
+#' reads. It holds weights and feature names, and reading it never runs code.
+#'
+#' @param fit A fit from [runOmidient()].
+#' @param path The model file.
+#' @param overwrite Whether to replace a file that exists.
+#' @param x A cohort to place in the model, in any form that [runOmidient()]
+#'   takes. Without one, the result can only predict and impute.
+#' @param assay The assay of `x` to use, for all omics or by omic. By default,
+#'   the one that the model was fitted on.
+#' @return `exportModel()`: the path, invisibly. `importModel()`: an
+#'   [OmidientFit].
+#' @examplesIf omidientAvailable()
+#' data(miniACC)
+#' path <- exportModel(runOmidient(miniACC, nSteps = 20), tempfile())
+#' importModel(path, miniACC)
+#' @export
+exportModel <- function(fit, path, overwrite = FALSE) {
+    callPython(
+        "models.write",
+        model = fitContent(fit)$model, path = path.expand(requireString(path)),
+        overwrite = isTRUE(overwrite)
+    )
+    invisible(path)
+}
+
+#' @rdname exportModel
+#' @export
+importModel <- function(path, x = NULL, assay = NULL) {
+    read <- callPython("models.read", path = path.expand(requireString(path)))
+    fit <- newFit(read$model, unlist(read$assays), NULL)
+    if (!is.null(x)) {
+        cohort <- newCohort(fit, x, assay)
+        cohortOfFit(fit) <- c(cohort, annotations(fit, cohort))
+    }
+    fit
+}

@@ -1,0 +1,69 @@
+#' Fit OMIDIENT to a multi-omics cohort
+#'
+#' Learns the dimensions that two or more omics share and those that are
+#' specific to each. Patients are matched by id (through the `sampleMap` of a
+#' MultiAssayExperiment), may lack whole omics, and may have scattered `NA`.
+#' Python gives the same latents for the same data and seed.
+#'
+#' @param x A MultiAssayExperiment; a named list of SummarizedExperiments or
+#'   features x patients matrices, dense or sparse; or the path of an .h5mu
+#'   file.
+#' @param omics The names of the omics to use. By default, all.
+#' @param assay The name of the assay to use: one for all omics, or by omic, as
+#'   in `c(mrna = "logcounts")`. By default, the first.
+#' @param scale The scale to fit on, for all omics or by omic: `"linear"`,
+#'   `"log"`, `"counts"`, `"proportion"` or `"binary"`. By default it is
+#'   recognised from the values, and reported.
+#' @param nShared The number of shared dimensions.
+#' @param nGroups,groupSize The number of Dirichlet groups in each omic's own
+#'   block, and the number of dimensions in each group.
+#' @param nSteps The number of training steps. For this and the three above,
+#'   `NULL` takes the model's default.
+#' @param device A torch device, such as `"cpu"` or `"cuda"`.
+#' @param seed The seed. R's own generator is neither used nor changed.
+#' @param progress Whether to show a progress bar.
+#' @return An [OmidientFit].
+#' @examplesIf omidientAvailable()
+#' data(miniACC)
+#' fit <- runOmidient(miniACC, omics = c("RNASeq2GeneNorm", "miRNASeqGene"))
+#' plot(latents(fit), col = factor(colData(fit)$C1A.C1B))
+#' @export
+runOmidient <- function(x, omics = NULL, assay = NULL, scale = NULL,
+                        nShared = NULL, nGroups = NULL, groupSize = NULL,
+                        nSteps = NULL, device = "cpu", seed = 0,
+                        progress = interactive()) {
+    options <- withoutNulls(list(
+        scale = scale, n_shared = wholeNumber(nShared),
+        n_groups = wholeNumber(nGroups), group_size = wholeNumber(groupSize),
+        n_steps = wholeNumber(nSteps), device = requireString(device),
+        random_state = wholeNumber(seed)
+    ))
+    cohort <- plainCohort(narrowCohort(asCohort(x), omics, assay))
+    advance <- progressBar(progress)
+    fitted <- callPython(
+        "models.fit",
+        cohort = withoutTables(cohort), options = options,
+        progress = advance
+    )
+    newFit(fitted$model, chosenAssays(cohort), c(cohort, fitted$results))
+}
+
+chosenAssays <- function(cohort) {
+    vapply(cohort$omics, function(omic) names(omic$assays), "")
+}
+
+# A function(done, total) that draws a bar until the calling function ends.
+progressBar <- function(shown, frame = parent.frame()) {
+    if (!isTRUE(shown)) {
+        return(function(done, total) NULL)
+    }
+    bar <- NULL
+    withr::defer(if (!is.null(bar)) close(bar), frame)
+    function(done, total) {
+        if (is.null(bar)) {
+            bar <<- utils::txtProgressBar(style = 3, width = 50, file = stderr())
+        }
+        utils::setTxtProgressBar(bar, done / total)
+        NULL
+    }
+}

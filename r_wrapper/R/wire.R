@@ -1,0 +1,128 @@
+# Values as they cross to and from Python; omidient/bridge/wire.py is the other
+# end, and says why reticulate's own conversions are not used.
+
+pack <- function(x) {
+    if (is.null(x) || is.raw(x) || isPlainScalar(x)) {
+        x
+    } else if (is.function(x)) {
+        list(type = "function", call = x)
+    } else if (inherits(x, "python.builtin.object")) {
+        list(type = "reference", target = x)
+    } else if (is.data.frame(x)) {
+        packTable(x)
+    } else if (is.list(x) || (is.null(dim(x)) && !is.null(names(x)))) {
+        names <- if (length(x)) names(x) else character()
+        items <- lapply(unname(as.list(x)), pack)
+        list(type = "list", names = names, items = items)
+    } else if (isS4(x)) {
+        list(
+            type = "sparse", shape = dim(x), rows = writeBin(x@i, raw()),
+            starts = writeBin(x@p, raw()), values = writeBin(x@x, raw())
+        )
+    } else {
+        packVector(x)
+    }
+}
+
+isPlainScalar <- function(x) {
+    is.atomic(x) && length(x) == 1L && is.null(attributes(x)) && !is.na(x)
+}
+
+packTable <- function(x) {
+    list(
+        type = "table", size = nrow(x),
+        rows = if (.row_names_info(x) > 0L) rownames(x),
+        names = names(x), items = lapply(unname(as.list(x)), packVector)
+    )
+}
+
+packVector <- function(x) {
+    shape <- if (length(dim(x)) > 1L) dim(x)
+    if (is.factor(x)) {
+        # A level that is itself NA, as addNA() makes, is a missing value too.
+        levels <- levels(x)[!is.na(levels(x))]
+        codes <- match(as.character(x), levels, nomatch = 0L) - 1L
+        list(
+            type = "factor", codes = writeBin(codes, raw()), levels = levels,
+            ordered = is.ordered(x)
+        )
+    } else if (is.numeric(x) || is.logical(x)) {
+        list(
+            type = "numbers", mode = typeof(x), shape = shape,
+            values = writeBin(as.double(x), raw())
+        )
+    } else {
+        list(
+            type = "text", shape = shape, values = as.character(x),
+            missing = as.raw(is.na(x))
+        )
+    }
+}
+
+unpack <- function(record) {
+    if (!is.list(record)) {
+        return(record)
+    }
+    switch(record$type,
+        numbers = shaped(as.vector(doubles(record$values), record$mode), record),
+        text = shaped(unpackText(record), record),
+        factor = unpackFactor(record),
+        sparse = unpackSparse(record),
+        list = unpackList(record),
+        table = unpackTable(record),
+        reference = record$target
+    )
+}
+
+shaped <- function(values, record) {
+    dim(values) <- record$shape
+    values
+}
+
+doubles <- function(bytes) {
+    values <- readBin(bytes, "double", length(bytes) / 8)
+    if (anyNA(values)) {
+        values[is.na(values)] <- NA
+    }
+    values
+}
+
+integers <- function(bytes) {
+    readBin(bytes, "integer", length(bytes) / 4)
+}
+
+unpackText <- function(record) {
+    replace(as.character(record$values), as.logical(record$missing), NA)
+}
+
+unpackFactor <- function(record) {
+    levels <- as.character(record$levels)
+    factor(
+        integers(record$codes), seq_along(levels) - 1L, levels,
+        ordered = record$ordered
+    )
+}
+
+unpackSparse <- function(record) {
+    Matrix::sparseMatrix(
+        i = integers(record$rows), p = integers(record$starts),
+        x = doubles(record$values), dims = record$shape, index1 = FALSE
+    )
+}
+
+unpackList <- function(record) {
+    items <- lapply(record$items, unpack)
+    if (!is.null(record$names)) {
+        names(items) <- as.character(record$names)
+    }
+    items
+}
+
+unpackTable <- function(record) {
+    table <- list2DF(unpackList(record), record$size)
+    rows <- as.character(record$rows)
+    if (length(rows) && !anyDuplicated(rows)) {
+        rownames(table) <- rows
+    }
+    table
+}

@@ -1,0 +1,4 @@
+library(testthat)
+library(omidient)
+
+test_check("omidient")

@@ -1,0 +1,53 @@
+# 60 patients in two classes and on three plates. The first 20 genes and
+# proteins follow the class, all features follow the plate, and the last ten
+# patients have no protein.
+simulated <- function() {
+    withr::local_seed(1)
+    ids <- sprintf("%03d", 1:60)
+    patients <- data.frame(
+        class = factor(rep(c("HER2+/ER-", "other"), 30)),
+        plate = rep(c("A", "B", "C"), each = 20),
+        centre = rep(c("north", "north", "south"), 20),
+        age = round(runif(60, 30, 80)), row.names = ids
+    )
+    omic <- function(prefix, size) {
+        effect <- 3 * (seq_len(size) <= 20)
+        values <- outer(effect, as.integer(patients$class)) +
+            matrix(rnorm(size * 3), size)[, factor(patients$plate)] +
+            rnorm(size * 60)
+        dimnames(values) <- list(paste0(prefix, seq_len(size)), ids)
+        values
+    }
+    omics <- list(mrna = omic("gene", 120), protein = omic("protein", 40))
+    omics$protein <- omics$protein[, 1:50]
+    list(omics = omics, patients = patients)
+}
+
+omics <- simulated()$omics
+mae <- MultiAssayExperiment(omics, simulated()$patients)
+
+quickFit <- function(x, ...) {
+    suppressMessages(runOmidient(x, nSteps = 20, nGroups = 2, groupSize = 3, ...))
+}
+
+delayedAssign("fit", quickFit(mae))
+
+# `omics`, with the given ones replaced.
+replacing <- function(...) {
+    replace(omics, names(list(...)), list(...))
+}
+
+# Runs Python code in a process of its own, with `arguments` as sys.argv[1:].
+runPython <- function(code, ...) {
+    stopifnot(omidientAvailable())
+    output <- system2(
+        reticulate::py_config()$python, shQuote(c("-c", code, ...)),
+        stdout = TRUE, stderr = TRUE
+    )
+    expect_null(attr(output, "status"), info = paste(output, collapse = "\n"))
+}
+
+# Evaluates a Python expression in this process, with `...` as its variables.
+evalPython <- function(code, ...) {
+    reticulate::import_builtins()$eval(code, list(unused = 0, ...))
+}
