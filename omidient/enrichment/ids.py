@@ -1,0 +1,51 @@
+"""Human gene ids of any common kind, as Entrez numbers."""
+
+import re
+from functools import cache
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+
+DATA = Path(__file__).parent / "data"
+
+_NUMBER = re.compile(r"(?:LOC)?(\d+)")
+_VERSION = re.compile(r"(?<=^ENSG\d{11})\.\d+$")
+
+
+def as_text(ids: list | pd.Series | pd.Index) -> pd.Series:
+    """Ids as trimmed text, empty where missing. Entrez numbers in a column with gaps arrive as floats."""
+    codes, distinct = pd.factorize(pd.Series(ids, dtype=object))
+    texts = [f"{x:.0f}" if isinstance(x, float) and x.is_integer() else str(x).strip() for x in distinct]
+    return pd.Series(np.array([*texts, ""], dtype=object)[codes], dtype=object)
+
+
+def to_entrez(name: str, *, aliases: bool = True) -> str | None:
+    """Recognise a symbol, an Entrez number, an Ensembl id, or several of them joined by "|".
+
+    >>> [to_entrez(name) for name in ("TP53", "7157", "TP53|7157", "ENSG00000141510.17", "LFS1", "Trp53")]
+    ['7157', '7157', '7157', '7157', '7157', None]
+    """
+    current, former = _lookups()
+    if name in current:
+        return current[name]
+    if name.isdigit():
+        return name
+    parts = [_VERSION.sub("", part) for part in name.split("|")]
+    for part in parts:
+        if number := _NUMBER.fullmatch(part):
+            return number[1]
+    for lookup in (current, former) if aliases else (current,):
+        for part in parts:
+            if part in lookup:
+                return lookup[part]
+    return None
+
+
+@cache
+def _lookups() -> list[dict[str, str]]:
+    table = pd.read_csv(DATA / "human_genes.tsv.xz", sep="\t", dtype=str, keep_default_na=False)
+    return [
+        {name: entrez for entrez, names in table[["entrez", kind]].to_numpy() for name in names.split()}
+        for kind in ("current", "aliases")
+    ]

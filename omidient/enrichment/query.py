@@ -1,0 +1,202 @@
+"""Everything that an enrichment engine needs, worked out once for all engines and both languages."""
+
+import logging
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+import pandas as pd
+from mudata import MuData
+from scipy import sparse
+
+from ..cohort import Scale, align, quoted
+from ..cohort.checks import require_mudata
+from ..latent import fitted_as
+from . import ranking
+from .gene_sets import GeneSets
+from .ids import as_text
+from .matching import match
+
+DIRECTIONS = ("up", "down")
+SUBTYPES = "omidient_subtype"
+
+logger = logging.getLogger("omidient")
+
+
+@dataclass(frozen=True)
+class Query:
+    """Genes scored against each dimension, and gene sets spelled in the omic's own feature names."""
+
+    dimensions: list[str]
+    kinds: list[str]
+    # Sorted by name, which is what breaks ties.
+    genes: np.ndarray
+    # For each dimension, what `order` returns. A gene without a correlation is not in it.
+    orders: list[tuple[np.ndarray, np.ndarray]]
+    term2name: pd.DataFrame
+    # terms x genes
+    membership: sparse.csc_array
+    min_size: int
+    max_size: int
+    source: str
+    mapped: float
+    annotated: float
+
+    @property
+    def summary(self) -> str:
+        return (
+            f"Gene sets: {self.source}. {self.mapped:.1%} of the features map to a gene, and "
+            f"{self.annotated:.1%} are in a set."
+        )
+
+    @cached_property
+    def term2gene(self) -> pd.DataFrame:
+        terms, genes = self.membership.nonzero()
+        return pd.DataFrame({"term": self.term2name["term"].to_numpy()[terms], "gene": self.genes[genes]})
+
+    def order(self, dimension: str) -> tuple[np.ndarray, np.ndarray]:
+        """Positions in `genes`, from the most positive correlation down, and the correlations."""
+        return self.orders[self.dimensions.index(dimension)]
+
+    def ranked(self, dimension: str) -> tuple[list[str], np.ndarray]:
+        order, scores = self.order(dimension)
+        return self.genes[order].tolist(), scores
+
+    def universe(self, dimension: str) -> list[str]:
+        return self.ranked(dimension)[0]
+
+    def top(self, dimension: str, direction: str, n_top: int | None = None) -> list[str]:
+        """The genes that correlate most in `direction`: by default a tenth of all, and 300 at most."""
+        genes, scores = self.ranked(dimension)
+        if n_top is None:
+            n_top = min(300, max(1, len(genes) // 10))
+        elif not 1 <= n_top < len(genes):
+            raise ValueError(f"n_top={n_top} must be positive and below the {len(genes):,} ranked genes.")
+        if direction == "down":
+            genes, scores = genes[::-1], -scores[::-1]
+        return genes[: min(int(n_top), (scores > 0).sum())]
+
+    def sets(self, dimension: str) -> tuple[np.ndarray, sparse.csr_array, int]:
+        """The terms of testable size, the ranks of their genes, and how many ranked genes are in any set."""
+        ranks = self.membership[:, self.order(dimension)[0]]
+        n_annotated = int(np.count_nonzero(np.diff(ranks.indptr)))
+        by_term = ranks.tocsr()
+        sizes = np.diff(by_term.indptr)
+        terms = np.flatnonzero((sizes >= self.min_size) & (sizes <= min(self.max_size, ranks.shape[1] - 1)))
+        return terms, by_term[terms], n_annotated
+
+
+def prepare(
+    mdata: MuData,
+    omic: str,
+    gene_sets: GeneSets,
+    *,
+    use_rep: str | Sequence[str] | None = None,
+    groupby: str | None = None,
+    dimensions: str | Sequence[str] | None = None,
+    gene_column: str | None = None,
+    layer: str | None = None,
+    scale: str | None = None,
+    min_size: int = 10,
+    max_size: int = 500,
+) -> Query:
+    """Rank the genes of `omic` and match them to `gene_sets`. The options are those of `om.tl.enrich`."""
+    require_mudata(mdata)
+    if not 1 <= min_size <= max_size:
+        raise ValueError(f"min_size={min_size} must be between 1 and max_size={max_size}.")
+    keys, targets = _targets(mdata, use_rep, groupby, dimensions)
+    if layer is None:
+        layer, fitted_scale = fitted_as(mdata, keys[0] if keys else "X_omidient", omic)
+        scale = scale or fitted_scale
+    measured = align(mdata, omics=[omic], layer=layer or None).omics[omic]
+    fitting = Scale.learn(measured.values, scale)
+    fitting.check(omic, measured, mdata.obs_names)
+    values = fitting.apply(measured.values[measured.present])
+    if len(values) < 3:
+        raise ValueError(f"Only {len(values)} samples have the omic {omic!r}; a correlation needs three.")
+
+    variance = pd.DataFrame(values, columns=measured.features, copy=False).var().fillna(0)
+    found = match(omic, _gene_ids(mdata, omic, gene_column), variance, gene_sets)
+    names = measured.features.to_numpy(object)
+    features = found.features[np.argsort(names[found.features])]
+    targets = [target._replace(values=target.values[measured.present]) for target in targets]
+    scores = ranking.correlate(targets, values[:, features])
+    varies = np.isfinite(scores).any(axis=1)
+    flat = quoted(target.name for target, ok in zip(targets, varies, strict=True) if not ok)
+    if not varies.any():
+        raise ValueError(f"No gene can be ranked: over the samples with {omic!r}, it or {flat} is constant.")
+    if flat:
+        logger.info("Left out, being constant over the samples with %r: %s.", omic, flat)
+    targets = [target for target, ok in zip(targets, varies, strict=True) if ok]
+
+    rows, terms = pd.factorize(found.pairs["term"], sort=True)
+    members = sparse.csc_array(
+        (np.ones(len(rows), bool), (rows, found.pairs["feature"])), (len(terms), len(names))
+    )
+    query = Query(
+        dimensions=[target.name for target in targets],
+        kinds=[target.kind for target in targets],
+        genes=names[features],
+        orders=[ranking.rank(row) for row in scores[varies]],
+        term2name=pd.DataFrame(
+            {"term": terms, "name": [gene_sets.names.get(term) or term for term in terms]}
+        ),
+        membership=members[:, features],
+        min_size=int(min_size),
+        max_size=int(max_size),
+        source=gene_sets.source,
+        mapped=found.mapped,
+        annotated=found.annotated,
+    )
+    if not any(len(query.sets(name)[0]) for name in query.dimensions):
+        sizes = np.bincount(rows)
+        raise ValueError(
+            f"No gene set has between min_size={min_size} and max_size={max_size} of the ranked genes of "
+            f"{omic!r}; they have {sizes.min()} to {sizes.max()} of its features. {query.summary}"
+        )
+    logger.info("%s", query.summary)
+    return query
+
+
+def _targets(
+    mdata: MuData,
+    use_rep: str | Sequence[str] | None,
+    groupby: str | None,
+    dimensions: str | Sequence[str] | None,
+) -> tuple[list[str], list[ranking.Target]]:
+    keys = [] if use_rep is None else [use_rep] if isinstance(use_rep, str) else list(use_rep)
+    if not keys and groupby is None:
+        if "omidient" not in mdata.uns:
+            raise ValueError(
+                "There is nothing to enrich yet. Run om.tl.omidient(mdata) first, or name an obsm array in "
+                "use_rep or a sample column in groupby."
+            )
+        keys = list(mdata.uns["omidient"]["dimensions"]["key"].unique())
+        groupby = SUBTYPES if SUBTYPES in mdata.obs else None
+    targets = [target for key in keys for target in ranking.latent_targets(mdata, key)]
+    if groupby is not None:
+        targets += ranking.label_targets(mdata, groupby)
+    names = pd.Index([target.name for target in targets])
+    if names.has_duplicates:
+        raise ValueError(
+            f"Several dimensions are named {quoted(names[names.duplicated()])}. Enrich one array at a time."
+        )
+    if dimensions is None:
+        return keys, targets
+    wanted = pd.Index([dimensions] if isinstance(dimensions, str) else dimensions).unique()
+    if len(unknown := wanted.difference(names)) or wanted.empty:
+        raise ValueError(
+            f"No dimension {quoted(unknown) or 'is named'}. The dimensions are {quoted(names, most=10)}."
+        )
+    return keys, [targets[position] for position in names.get_indexer(wanted)]
+
+
+def _gene_ids(mdata: MuData, omic: str, gene_column: str | None) -> pd.Series:
+    var = mdata.mod[omic].var
+    if gene_column is not None and gene_column not in var:
+        raise ValueError(
+            f"Omic {omic!r} has no var column {gene_column!r}. "
+            f"Its columns are: {quoted(var.columns, most=20) or 'none'}."
+        )
+    return as_text(var.index if gene_column is None else var[gene_column])

@@ -1,0 +1,1 @@
+from ._remove_batch_effect import remove_batch_effect as remove_batch_effect
