@@ -96,13 +96,17 @@ def _split(path: Path, text: Iterator[str], delimiter: str) -> Iterator[Line]:
         if delimiter != " " and ('"' not in line or line.startswith(COMMENT_MARKS)):
             yield Line(number, line.rstrip("\n").split(delimiter))
             continue
+        end, rest = line.rfind('"') + 1, []
+        if delimiter != " " and line.count('"', 0, end) % 2 == 0 and line.startswith(delimiter, end):
+            # R quotes only the ids, and the numbers after them are split faster without the csv module.
+            line, rest = line[:end], line[end + 1 :].rstrip("\n").split(delimiter)
         # A quoted cell may run on over the next lines.
         record = chain([line], (more for _, more in numbered))
         try:
             cells = next(csv.reader(record, delimiter=delimiter, skipinitialspace=True, strict=True))
         except csv.Error as error:
             raise ValueError(f"{path}, line {number}: a quotation mark is out of place ({error}).") from error
-        yield Line(number, cells)
+        yield Line(number, cells + rest)
 
 
 def _sheet(path: Path) -> Iterator[Line]:

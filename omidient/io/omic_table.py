@@ -106,7 +106,7 @@ def _index_by_id(table: Table, rows: pd.DataFrame) -> pd.DataFrame:
 
 def _not_a_number(table: Table, row: Line, columns: list[str], numbers: NumberFormat) -> ValueError:
     column, cell = next(pair for pair in zip(columns, row.cells, strict=True) if not numbers.reads(pair[1]))
-    remedy = "write numbers under a single header, and NA for what is missing"
+    remedy = "put the ids first, then numbers under a single header, with NA for what is missing"
     if is_number(cell):
         remedy = f"write all numbers in one way, or {DECIMAL_REMEDY}"
     return ValueError(
