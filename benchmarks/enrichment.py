@@ -1,13 +1,12 @@
 """Time `om.tl.enrich` against a loop over clusterProfiler, on small and large gene lists.
 
-    python benchmarks/enrichment.py [--dimensions 6]
+    python benchmarks/enrichment.py
 
 Needs R with clusterProfiler, org.Hs.eg.db and GO.db. Both sides run on one core, after a warm-up. Ours is the
 whole call, from MuData to table. The peer is only its loop of `GSEA` or `enricher` calls at their defaults,
 on lists that are already ranked and already in R.
 """
 
-import argparse
 import time
 import warnings
 from collections.abc import Callable, Iterator
@@ -48,17 +47,18 @@ def planted(sets: GeneSets, genes: pd.Index, n_dimensions: int) -> MuData:
     return mdata
 
 
-def cases(n_dimensions: int) -> Iterator[tuple[str, MuData, GeneSets]]:
+def cases() -> Iterator[tuple[str, MuData, GeneSets]]:
+    """A fit has over 100 dimensions; the slow cases take fewer, which counts against our fixed costs."""
     go_brca, kegg, go = (
         load_gene_sets(name, r_database=session.sqlite_path) for name in ("go_brca", "kegg_2011", "go")
     )
     brca = om.datasets.brca()
-    brca.obsm["X_latent"] = PCA(n_dimensions, random_state=0).fit_transform(brca["mrna"].X)
-    yield "breast cancer, GO", brca, go_brca
-    yield "breast cancer, KEGG", brca, kegg
+    for name, sets, n_dimensions in (("KEGG", kegg, 120), ("GO", go_brca, 20)):
+        brca.obsm["X_latent"] = PCA(n_dimensions, random_state=0).fit_transform(brca["mrna"].X)
+        yield f"breast cancer, {name}", brca, sets
     genome = pd.Index(go.pairs["gene"].unique())
-    yield "simulated, KEGG", planted(kegg, genome, n_dimensions), kegg
-    yield "simulated, GO", planted(go, genome, n_dimensions), go
+    yield "simulated, KEGG", planted(kegg, genome, 30), kegg
+    yield "simulated, GO", planted(go, genome, 3), go
 
 
 def seconds(run: Callable[[], object]) -> tuple[float, float]:
@@ -88,6 +88,7 @@ def compare(mdata: MuData, sets: GeneSets, method: str) -> dict[str, float]:
     peer(lists[:2])
     (wall, cpu), (peer_wall, peer_cpu) = seconds(lambda: ours(query.dimensions)), seconds(lambda: peer(lists))
     return {
+        "dimensions": len(query.dimensions),
         "genes": len(query.genes),
         "sets": len(query.sets(query.dimensions[0])[0]),
         "ours (s)": wall,
@@ -98,19 +99,16 @@ def compare(mdata: MuData, sets: GeneSets, method: str) -> dict[str, float]:
 
 
 def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
-    parser.add_argument("--dimensions", type=int, default=6)
-    n_dimensions = parser.parse_args().dimensions
     warnings.simplefilter("ignore")
     session.require("clusterProfiler")
     session.call("function() BiocParallel::register(BiocParallel::SerialParam())")
     version = session.call('function() format(utils::packageVersion("clusterProfiler"))')[0]
     rows = [
         {"case": name, "method": method, **compare(mdata, sets, method)}
-        for name, mdata, sets in cases(n_dimensions)
+        for name, mdata, sets in cases()
         for method in PEER
     ]
-    print(f"{n_dimensions} dimensions; clusterProfiler {version}")
+    print(f"clusterProfiler {version}")
     print(pd.DataFrame(rows).round(2).to_string(index=False))
 
 

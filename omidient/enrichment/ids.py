@@ -9,7 +9,8 @@ import pandas as pd
 
 DATA = Path(__file__).parent / "data"
 
-_NUMBER = re.compile(r"(?:LOC)?(\d+)")
+# pandas writes 7157.0 for a number in a column with gaps.
+_NUMBER = re.compile(r"(?:LOC)?(\d+)(?:\.0)?")
 _VERSION = re.compile(r"(?<=^ENSG\d{11})\.\d+$")
 
 

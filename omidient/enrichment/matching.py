@@ -23,6 +23,7 @@ class Match:
 
 def match(omic: str, ids: pd.Series, variance: pd.Series, sets: GeneSets) -> Match:
     """Match features to the sets' genes. `ids` is text; `variance` is indexed by feature name."""
+    _require_named(omic, ids, sets)
     current = ids.map(lambda name: to_entrez(name, aliases=False))
     entrez = current.where(current.notna(), ids[current.isna()].map(to_entrez))
     # An old symbol only counts if no other feature claims its gene: aliases are too loose to merge on.
@@ -59,6 +60,15 @@ def match(omic: str, ids: pd.Series, variance: pd.Series, sets: GeneSets) -> Mat
             stacklevel=2,
         )
     return Match(chosen.index.to_numpy(), pairs, float(mapped.mean()), float(annotated.mean()))
+
+
+def _require_named(omic: str, ids: pd.Series, sets: GeneSets) -> None:
+    """AnnData numbers unnamed features from 0, and those numbers would pass for Entrez ids."""
+    if list(ids) == list(map(str, range(len(ids)))) and not sets.pairs["gene"].isin(ids).all():
+        raise ValueError(
+            f"The features of {omic!r} are numbered, not named. Set its var_names to the genes, or name the "
+            "column of var that holds them in gene_column."
+        )
 
 
 def _require_covered(omic: str, ids: pd.Series, entrez: pd.Series, sets: GeneSets) -> None:

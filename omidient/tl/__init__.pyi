@@ -1,2 +1,2 @@
-from ._omidient import omidient as omidient
 from ._enrich import enrich as enrich
+from ._omidient import omidient as omidient

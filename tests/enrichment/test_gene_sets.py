@@ -15,6 +15,7 @@ SPELLINGS = {
     "symbol": ["TP53", "ESR1", "ERBB2"],
     "entrez": [7157, 2099, 2064],
     "float": [7157.0, 2099.0, 2064.0],
+    "saved float": ["7157.0", "2099.0", "2064.0"],
     "tcga": ["TP53|7157", "ESR1|2099", "?|2064"],
     "ensembl": ["ENSG00000141510.17", "ENSG00000091831.24", "ENSG00000141736"],
     "alias": ["LFS1", "ESRA", "HER2"],
@@ -52,6 +53,12 @@ def test_the_most_variable_probe_stands_for_its_gene_and_unknown_ones_stay():
 def test_an_alias_never_merges_two_features():
     query = query_of(["TP53", "LFS1", "ESR1"], {"first": ["TP53"], "second": ["LFS1"]})
     assert query.term2gene.to_numpy().tolist() == [["first", "probe0"], ["second", "probe1"]]
+
+
+def test_row_numbers_are_not_taken_for_entrez_ids():
+    with pytest.raises(ValueError, match="numbered, not named"):
+        query_of([0, 1, 2], {"set": ["A1BG", "A2M"]})
+    assert list(query_of([0, 1, 2], {"set": [0, 2]}).term2gene["gene"]) == ["probe0", "probe2"]
 
 
 def test_unmapped_genes_are_an_error_and_few_mapped_ones_a_warning():

@@ -1,0 +1,76 @@
+# %% [markdown]
+# # From muon to limma and gene sets
+#
+# This script integrates three omics of 769 TCGA breast tumours, looks at the result with scanpy and muon,
+# removes a batch effect with limma, and asks which biological processes lie behind the latent dimensions.
+# Run it with `python vignettes/muon_workflow.py`, or cell by cell in an editor that knows `# %%`.
+#
+# The limma step needs R with limma, and `pip install 'omidient[r]'`. Nothing else needs R.
+
+# %%
+import muon as mu
+import scanpy as sc
+
+import omidient as om
+
+mdata = om.datasets.brca()
+print(mdata)
+
+# %% [markdown]
+# ## Fit
+#
+# The model writes its latents into `obsm`. `X_omidient` is the joint one, for clustering and plots.
+
+# %%
+model = om.tl.omidient(mdata, progress=False)
+print(mdata.uns["omidient"]["variance_explained"])
+
+# %% [markdown]
+# ## Neighbours and UMAP
+#
+# From here on the latent is used like a PCA. (`mu.tl.umap` expects the graph of `mu.pp.neighbors`.)
+
+# %%
+sc.pp.neighbors(mdata, use_rep="X_omidient")
+sc.tl.umap(mdata)
+mu.pl.umap(mdata, color="subtype", show=False)
+
+# %% [markdown]
+# ## Remove the collecting site with limma
+#
+# Sites differ in their mix of subtypes, so `keep` protects the subtype. `before` and `after` are the shares
+# of the latent's variance that the site explains beyond the subtype. With this many sites some share is
+# expected by `chance`. The only patient of a site is left uncorrected, and named in a warning.
+
+# %%
+report = om.pp.remove_batch_effect(mdata, "site", keep="subtype", use_rep="X_omidient")
+print(report.round(3).to_string(index=False))
+
+# %% [markdown]
+# The result is `obsm["X_omidient_corrected"]`. To correct the omics and fit again instead, leave out
+# `use_rep` and pass `layer="corrected"` to `om.tl.omidient`.
+#
+# ## What do the dimensions mean?
+#
+# Genes are ranked by their correlation with a dimension, and gene sets are tested on that ranking. "go_brca"
+# is the Gene Ontology cut to this example's genes; for your own cohort use "kegg", "go" or a GMT file.
+# Without `use_rep` and `dimensions`, every dimension and Dirichlet group of the fit is enriched.
+
+# %%
+first = mdata.uns["X_omidient_corrected"]["dimensions"]["dimension"][:4]
+gsea = om.tl.enrich(
+    mdata, "mrna", gene_sets="go_brca", use_rep="X_omidient_corrected", dimensions=first, progress=False
+)
+print(gsea.attrs)
+columns = ["dimension", "Description", "NES", "p.adjust"]
+print(gsea.groupby("dimension").head(3)[columns].to_string(index=False))
+
+# %% [markdown]
+# ## And the subtypes?
+#
+# `groupby` sets each class against the rest. Two more options give tables of the same kind: `method="ora"`
+# tests only the genes at each end of the ranking, and `engine="clusterProfiler"` runs the tests in R.
+
+# %%
+subtypes = om.tl.enrich(mdata, "mrna", gene_sets="go_brca", groupby="subtype", progress=False)
+print(subtypes.groupby("dimension").head(2)[columns].to_string(index=False))
