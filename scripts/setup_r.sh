@@ -2,7 +2,7 @@
 # Install R and the R packages that the tests and checks need, unless they are there already.
 set -euo pipefail
 
-cran=(reticulate Matrix testthat withr callr roxygen2 lintr pkgload knitr rmarkdown)
+cran=(reticulate Matrix testthat withr callr processx roxygen2 lintr knitr rmarkdown)
 bioconductor=(limma MultiAssayExperiment org.Hs.eg.db GO.db BiocStyle)
 programs=(Rscript pandoc qpdf)
 

@@ -13,11 +13,13 @@ from .cohorts import Lists, to_mudata
 from .wire import Reference
 
 
-def gene_sets(source: Any, refresh: bool, r_database: Callable[[str], str]) -> Reference:
+def kegg(refresh: bool, url: str, cache_dir: str) -> Reference:
+    return Reference(enrichment.kegg(refresh=refresh, url=url or None, cache_dir=cache_dir or None))
+
+
+def gene_sets(source: Any, r_database: Callable[[str], str]) -> Reference:
     if isinstance(source, dict):
         source = {term: np.atleast_1d(genes) for term, genes in source.items()}
-    elif refresh:
-        source = enrichment.kegg(refresh=True)
     return Reference(enrichment.load_gene_sets(source, r_database=r_database))
 
 
@@ -48,4 +50,4 @@ def without_cluster_profiler(
 
 
 def _with_attributes(table: pd.DataFrame) -> Lists:
-    return {"table": table, **table.attrs}
+    return {"table": table, "about": table.attrs}

@@ -1,7 +1,7 @@
 """A Python process of its own for all that needs torch.
 
-Loaded into R's process on Linux, torch binds to R's BLAS in place of its own. With R's default BLAS that makes
-a fit ten times slower, and with any it changes the rounding, so that R and Python would disagree.
+Loaded into R's process on Linux, torch binds to R's BLAS in place of its own. With R's default BLAS that
+makes a fit ten times slower, and with any it changes the rounding, so that R and Python would disagree.
 """
 
 import multiprocessing

@@ -45,7 +45,7 @@ setMethod("names", "LatentEnrichment", function(x) {
 setMethod("[[", "LatentEnrichment", function(x, i, j, ...) {
     if (metadata(x)$engine != "clusterProfiler") {
         fail(
-            "gseapy made this result, so it is a table only: as.data.frame(x). ",
+            "gseapy made this, so it is only a table: as.data.frame(x). ",
             "For clusterProfiler's objects, run ", installClusterProfiler,
             " and enrich again with that engine."
         )
@@ -62,7 +62,7 @@ setMethod("show", "LatentEnrichment", function(object) {
     about <- metadata(object)
     significant <- object@table$p.adjust <= 0.05
     writeLines(c(
-        sprintf("LatentEnrichment: %s by %s", toupper(about$method), about$engine),
+        paste("LatentEnrichment:", toupper(about$method), "by", about$engine),
         paste("gene sets:", about$geneSets),
         sprintf(
             "features: %.1f%% mapped to a gene, %.1f%% in a set",

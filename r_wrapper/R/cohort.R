@@ -135,7 +135,7 @@ perOmic <- function(option, omics, what) {
     option <- if (is.null(option)) NA_character_ else unlist(option)
     byOmic <- !is.null(names(option))
     if (!is.character(option) || (!byOmic && length(option) != 1L)) {
-        fail("`", what, "` must be one name, or one by omic: c(mrna = \"...\").")
+        fail("`", what, "` must be one name, or by omic: c(mrna = \"...\").")
     }
     requireKnown(names(option), omics, "omic")
     spelt <- if (byOmic) option[omics] else rep(option, length(omics))

@@ -72,7 +72,7 @@ batchVariance <- function(x) {
 
 correctLatents <- function(fit, design, blocks) {
     blocks <- if (is.null(blocks)) blocksOf(fit) else blocks
-    keys <- lapply(unname(blocks), latentKey, fit = fit, corrected = FALSE)
+    keys <- latentKeys(fit, blocks, corrected = FALSE)
     cohort <- cohortOfFit(fit)
     added <- callPython(
         "batches.correct_latents",

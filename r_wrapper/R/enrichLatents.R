@@ -79,8 +79,8 @@ enrichLatents <- function(fit, omic, geneSets = "kegg_2011",
         table = found$table, results = as.list(found$results),
         metadata = list(
             method = options$method, engine = engine,
-            geneSets = found$gene_sets, mapped = found$mapped,
-            annotated = found$annotated
+            geneSets = found$about$gene_sets, mapped = found$about$mapped,
+            annotated = found$about$annotated
         )
     )
 }
@@ -93,7 +93,7 @@ enrichmentTargets <- function(fit, blocks, groupBy) {
         }
     }
     list(
-        use_rep = lapply(unname(blocks), latentKey, fit = fit, corrected = TRUE),
+        use_rep = latentKeys(fit, blocks, corrected = TRUE),
         groupby = if (!is.null(groupBy)) requireString(groupBy)
     )
 }
@@ -122,7 +122,15 @@ chooseEngine <- function(engine) {
 }
 
 loadGeneSets <- function(geneSets, refresh) {
-    if (isTRUE(refresh) && !identical(geneSets, "kegg")) {
+    if (identical(unname(geneSets), "kegg")) {
+        # Python does not see variables that were set after it started.
+        return(callPython(
+            "enrichments.kegg",
+            refresh = isTRUE(refresh), url = Sys.getenv("OMIDIENT_KEGG_URL"),
+            cache_dir = Sys.getenv("OMIDIENT_CACHE_DIR")
+        ))
+    }
+    if (isTRUE(refresh)) {
         fail("`refresh` applies only to geneSets = \"kegg\".")
     }
     source <- if (!is.null(dim(geneSets))) {
@@ -134,7 +142,7 @@ loadGeneSets <- function(geneSets, refresh) {
     }
     callPython(
         "enrichments.gene_sets",
-        source = source, refresh = isTRUE(refresh),
+        source = source,
         r_database = function(package) {
             file <- sub("db$", "sqlite", package)
             system.file("extdata", file, package = package)

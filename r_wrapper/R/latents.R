@@ -51,7 +51,7 @@ addLatents <- function(x, fit, block = "joint", corrected = TRUE) {
     }
     key <- latentKey(fit, block, corrected)
     if (key %in% names(x)) {
-        fail("`x` already has an experiment ", quoted(key), ". Remove it first.")
+        fail("`x` already has the experiment ", quoted(key), ". Remove it.")
     }
     experiment <- latentExperiment(fit, block, corrected)
     ids <- intersect(rownames(colData(x)), colnames(experiment))
@@ -86,6 +86,10 @@ latentKey <- function(fit, block, corrected) {
     correctedKey <- paste0(key, "_corrected")
     available <- correctedKey %in% names(fitContent(fit)$cohort$metadata)
     if (isTRUE(corrected) && available) correctedKey else key
+}
+
+latentKeys <- function(fit, blocks, corrected) {
+    lapply(unname(blocks), latentKey, fit = fit, corrected = corrected)
 }
 
 correctedBlocks <- function(fit) {

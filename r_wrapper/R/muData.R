@@ -12,7 +12,8 @@
 #' | A [LatentExperiment][latentExperiment] | An array in `obsm` |
 #'
 #' Ids, factors (ordered or not), dates, sparse assays and `NA` of every type
-#' are kept. An experiment's own `metadata` and `rowRanges` do not cross, nor do
+#' are kept. A sparse assay, or an integer or logical one with `NA`, returns as
+#' doubles. An experiment's own `metadata` and `rowRanges` do not cross, nor do
 #' a MuData's graphs and its modalities' own `obsm`, `varm` and `uns`. A column
 #' that MuData cannot hold, such as a list, is an error.
 #'

@@ -62,7 +62,7 @@ annotations <- function(fit, cohort) {
     )
 }
 
-# The fit's omics in `x`, each with the assay that corresponds to the fitted one.
+# The fit's omics in `x`, each with the assay that matches the fitted one.
 newCohort <- function(fit, x, assay) {
     fitted <- fitContent(fit)$assays
     cohort <- asCohort(x)
@@ -74,7 +74,7 @@ newCohort <- function(fit, x, assay) {
         )
     }
     if (length(others <- setdiff(names(cohort$omics), omics))) {
-        message("Not used, since the fit has no such omic: ", quoted(others), ".")
+        message("Not used, being no omic of the fit: ", quoted(others), ".")
     }
     chosen <- perOmic(assay, names(cohort$omics), "assay")[omics]
     # X stands for an assay without a name, which matches any.

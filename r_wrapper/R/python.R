@@ -124,8 +124,8 @@ asCallback <- function(callback, held) {
     force(callback)
     hold <- function(kind, restart) {
         function(condition) {
-            note <- list(kind = kind, text = trimws(conditionMessage(condition)))
-            held$notes <- c(held$notes, list(note))
+            text <- trimws(conditionMessage(condition))
+            held$notes <- c(held$notes, list(list(kind = kind, text = text)))
             invokeRestart(restart)
         }
     }

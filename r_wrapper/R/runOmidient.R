@@ -61,7 +61,7 @@ progressBar <- function(shown, frame = parent.frame()) {
     withr::defer(if (!is.null(bar)) close(bar), frame)
     function(done, total) {
         if (is.null(bar)) {
-            bar <<- utils::txtProgressBar(style = 3, width = 50, file = stderr())
+            bar <<- utils::txtProgressBar(style = 3, file = stderr())
         }
         utils::setTxtProgressBar(bar, done / total)
         NULL

@@ -2,7 +2,7 @@
 # end, and says why reticulate's own conversions are not used.
 
 pack <- function(x) {
-    if (is.null(x) || is.raw(x) || isPlainScalar(x)) {
+    if (crossesAsItIs(x)) {
         x
     } else if (is.function(x)) {
         list(type = "function", call = x)
@@ -11,9 +11,7 @@ pack <- function(x) {
     } else if (is.data.frame(x)) {
         packTable(x)
     } else if (is.list(x) || (is.null(dim(x)) && !is.null(names(x)))) {
-        names <- if (length(x)) names(x) else character()
-        items <- lapply(unname(as.list(x)), pack)
-        list(type = "list", names = names, items = items)
+        packList(x)
     } else if (isS4(x)) {
         list(
             type = "sparse", shape = dim(x), rows = writeBin(x@i, raw()),
@@ -24,8 +22,16 @@ pack <- function(x) {
     }
 }
 
-isPlainScalar <- function(x) {
-    is.atomic(x) && length(x) == 1L && is.null(attributes(x)) && !is.na(x)
+crossesAsItIs <- function(x) {
+    scalar <- is.atomic(x) && length(x) == 1L && is.null(attributes(x))
+    is.null(x) || is.raw(x) || (scalar && !is.na(x))
+}
+
+packList <- function(x) {
+    list(
+        type = "list", names = if (length(x)) names(x) else character(),
+        items = lapply(unname(as.list(x)), pack)
+    )
 }
 
 packTable <- function(x) {
@@ -64,7 +70,7 @@ unpack <- function(record) {
         return(record)
     }
     switch(record$type,
-        numbers = shaped(as.vector(doubles(record$values), record$mode), record),
+        numbers = shaped(unpackNumbers(record), record),
         text = shaped(unpackText(record), record),
         factor = unpackFactor(record),
         sparse = unpackSparse(record),
@@ -89,6 +95,10 @@ doubles <- function(bytes) {
 
 integers <- function(bytes) {
     readBin(bytes, "integer", length(bytes) / 4)
+}
+
+unpackNumbers <- function(record) {
+    as.vector(doubles(record$values), record$mode)
 }
 
 unpackText <- function(record) {

@@ -45,7 +45,8 @@ matrices, or a fit from \code{\link[=runOmidient]{runOmidient()}}.}
 
 
 Ids, factors (ordered or not), dates, sparse assays and \code{NA} of every type
-are kept. An experiment's own \code{metadata} and \code{rowRanges} do not cross, nor do
+are kept. A sparse assay, or an integer or logical one with \code{NA}, returns as
+doubles. An experiment's own \code{metadata} and \code{rowRanges} do not cross, nor do
 a MuData's graphs and its modalities' own \code{obsm}, \code{varm} and \code{uns}. A column
 that MuData cannot hold, such as a list, is an error.
 }

@@ -27,7 +27,8 @@ omics <- simulated()$omics
 mae <- MultiAssayExperiment(omics, simulated()$patients)
 
 quickFit <- function(x, ...) {
-    suppressMessages(runOmidient(x, nSteps = 20, nGroups = 2, groupSize = 3, ...))
+    runOmidient(x, nSteps = 20, nGroups = 2, groupSize = 3, ...) |>
+        suppressMessages()
 }
 
 delayedAssign("fit", quickFit(mae))

@@ -27,9 +27,10 @@ test_that("by default, dimensions, groups and subtypes are all enriched", {
 })
 
 test_that("a GMT file and a term-gene table give what a list gives", {
-    lines <- paste(names(sets), "", sapply(sets, paste, collapse = "\t"), sep = "\t")
+    lines <- paste0(names(sets), "\t\t", lapply(sets, paste, collapse = "\t"))
     gmt <- withr::local_tempfile(lines = lines, fileext = ".gmt")
-    table <- DataFrame(term = factor(rep(names(sets), each = 20)), gene = unlist(sets))
+    table <- DataFrame(term = gl(6, 20, labels = names(sets)))
+    table$gene <- unlist(sets, use.names = FALSE)
     expected <- byClass(engine = "gseapy")[c("ID", "NES")]
     for (source in list(gmt, table)) {
         found <- byClass(engine = "gseapy", geneSets = source)
@@ -52,8 +53,45 @@ test_that("the offline collections work on real genes, and say what they are", {
     expect_match(as.data.frame(suppressWarnings(basal("go_brca")))$ID, "^GO:")
 })
 
-test_that("no download, no mapped gene and no significant term differ", {
-    withr::local_envvar(OMIDIENT_CACHE_DIR = withr::local_tempdir())
+# Serves `folder` on this machine until the calling test ends.
+localServer <- function(folder, frame = parent.frame()) {
+    server <- processx::process$new(
+        reticulate::py_config()$python,
+        c("-u", "-m", "http.server", "0", "--bind", "127.0.0.1", "-d", folder),
+        stdout = "|"
+    )
+    withr::defer(server$kill(), frame)
+    while (server$is_alive() && !length(line <- server$read_output_lines())) {
+        server$poll_io(1000)
+    }
+    sub(".*\\((http:.*)/\\).*", "\\1", line[[1]])
+}
+
+test_that("current KEGG is downloaded once, and a failure is called one", {
+    # Made-up pathways in the form of KEGG's replies.
+    genes <- rowData(brcaCohort()[["mrna"]])$entrez[1:120]
+    ids <- sprintf("hsa9%04d", 1:6)
+    folder <- withr::local_tempdir()
+    replies <- file.path(folder, c("list/pathway/hsa", "link/hsa/pathway"))
+    lapply(dirname(replies), dir.create, recursive = TRUE)
+    writeLines(paste0(ids, "\tPathway ", 1:6), replies[[1]])
+    links <- paste0("path:", rep(ids, each = 20), "\thsa:", genes)
+    writeLines(links, replies[[2]])
+    withr::local_envvar(
+        OMIDIENT_KEGG_URL = localServer(folder), OMIDIENT_CACHE_DIR = folder
+    )
+    renamed <- quickFit(replacing(mrna = `rownames<-`(omics$mrna, genes)))
+    colData(renamed) <- colData(mae)
+    kegg <- function(...) {
+        byClass(x = renamed, geneSets = "kegg", engine = "gseapy", ...)
+    }
+    expect_identical(kegg(maxPadj = 0.001)$Description[[1]], "Pathway 1")
+    unlink(replies)
+    expect_identical(nrow(kegg()), 12L)
+    expect_error(kegg(refresh = TRUE), "KEGG download from http://127.0.0.1")
+})
+
+test_that("no mapped gene and no significant term are told apart", {
     expect_error(enriched(geneSets = list(a = c("x", "y"))), "'gene1'")
     expect_warning(
         byClass(

@@ -1,6 +1,7 @@
 awkward <- function() {
     patients <- DataFrame(
-        count = c(1L, NA, 3L), flag = c(NA, TRUE, FALSE), size = c(NA, 0.1, Inf),
+        count = c(1L, NA, 3L), flag = c(NA, TRUE, FALSE),
+        size = c(NA, 0.1, Inf),
         whole = 1:3, round = c(1, NA, 3), always = c(TRUE, TRUE, FALSE),
         note = c("NA", NA, "M\u00fcller"), unique = c("a", "", "c"),
         nothing = NA_character_,
@@ -8,12 +9,13 @@ awkward <- function() {
         group = factor(c("1", "0", NA)),
         `ER/PR` = c("=SUM(1)", "<script>", "stop('ran')"),
         seen = as.Date(c("2020-02-29", NA, "1999-12-31")),
-        at = as.POSIXct(c(NA, "2020-01-01 10:00:00.5", "2021-01-01 00:00:00"), "UTC"),
+        at = as.POSIXct("2020-01-01", "UTC") + c(NA, 3600.5, 0),
         row.names = c("007", "7x", "\u60a3\u8005"), check.names = FALSE
     )
     counts <- matrix(1:4, 2, dimnames = list(c("TP53", "ESR1"), c("t2", "t1")))
+    logs <- replace(log(counts), 2, NA)
     rna <- SummarizedExperiment(
-        list(counts = counts, logs = replace(log(counts), 2, NA), high = counts > 2),
+        list(counts = counts, logs = logs, high = counts > 2),
         rowData = DataFrame(entrez = c("7157", NA)),
         colData = DataFrame(whole = c(9L, 8L), row.names = colnames(counts))
     )

@@ -82,6 +82,18 @@ test_that("a fit survives saveRDS and a restart", {
     expect_equal(restarted$placed, latents(fit), tolerance = 1e-5)
 })
 
+test_that("a fit stored in the first format still opens", {
+    # Never write this file anew. It lacks the model's bytes, whose format is
+    # versioned and tested in Python.
+    stored <- readRDS(test_path("fit-format-1.rds"))
+    expect_output(show(stored), "12 patients.*corrected for batch: joint")
+    expect_identical(rownames(latents(stored)), sprintf("%03d", 15:26))
+    expect_identical(latentExperiment(stored, "mrna")$plate, mae$plate[15:26])
+    expect_identical(batchVariance(stored)$variable, "plate")
+    again <- suppressMessages(correctBatch(stored, "plate", blocks = "joint"))
+    expect_equal(latents(again), latents(stored), tolerance = 1e-5)
+})
+
 test_that("a fit of a later format asks for an update", {
     fit@format <- fit@format + 1L
     expect_error(latents(fit), "later release")

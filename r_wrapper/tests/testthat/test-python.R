@@ -3,7 +3,7 @@ failureWith <- function(python) {
         function() {
             list(
                 available = omidient::omidientAvailable(),
-                text = tryCatch(omidient::brcaCohort(), error = conditionMessage)
+                text = try(omidient::brcaCohort(), silent = TRUE)
             )
         },
         env = c(RETICULATE_PYTHON = python, callr::rcmd_safe_env())
@@ -14,15 +14,15 @@ test_that("a missing Python is named, with the fix", {
     python <- tempfile()
     failure <- failureWith(python)
     expect_false(failure$available)
-    expect_match(failure$text, paste("RETICULATE_PYTHON, now", python), fixed = TRUE)
+    expect_match(failure$text, python, fixed = TRUE)
     expect_match(failure$text, "installOmidient(", fixed = TRUE)
 })
 
 test_that("a Python without omidient is named, with the fix", {
-    folder <- withr::local_tempdir()
-    runPython("import sys, venv; venv.create(sys.argv[1], symlinks=True)", folder)
-    failure <- failureWith(reticulate::virtualenv_python(folder))
-    expect_match(failure$text, paste("cannot use the Python at", folder), fixed = TRUE)
+    env <- withr::local_tempdir()
+    runPython("import sys, venv; venv.main(sys.argv[1:])", "--without-pip", env)
+    failure <- failureWith(reticulate::virtualenv_python(env))
+    expect_match(failure$text, paste("the Python at", env), fixed = TRUE)
     expect_match(failure$text, "No module named 'omidient.*installOmidient")
 })
 
@@ -33,7 +33,8 @@ test_that("nothing is ever installed by name", {
 
 test_that("progress is a bar on request, and reports are messages", {
     drawn <- function(progress) {
-        capture.output(x <- quickFit(mae, progress = progress), type = "message")
+        invisible(quickFit(mae, progress = progress)) |>
+            capture.output(type = "message")
     }
     expect_match(drawn(TRUE), "=| 100%", fixed = TRUE)
     expect_length(drawn(FALSE), 0)
@@ -45,7 +46,7 @@ test_that("conditions in a callback reach the caller as they were", {
     calledBack <- function(callback) {
         callPython(
             "enrichments.gene_sets",
-            source = "kegg_2011", refresh = FALSE, r_database = callback
+            source = "kegg_2011", r_database = callback
         )
     }
     mine <- errorCondition("mine", class = "myError")

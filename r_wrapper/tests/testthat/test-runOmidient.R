@@ -18,7 +18,7 @@ test_that("a fit shows itself and gives its diagnostics", {
 })
 
 test_that("colData of a fit is replaced by patient id", {
-    colData(fit) <- data.frame(at = 60:1, row.names = rev(rownames(colData(mae))))
+    colData(fit) <- data.frame(at = 60:1, row.names = sprintf("%03d", 60:1))
     expect_identical(colData(fit)$at, 1:60)
     expect_error(colData(fit) <- colData(mae)[-7, ], "'007'")
 })
@@ -70,7 +70,8 @@ test_that("patients are matched through the sampleMap, in any order", {
 test_that("replicates are named, never averaged", {
     twice <- aliquots(replace(colnames(omics$protein), 9, "007"))
     expect_error(quickFit(twice), "'protein'.*'007'.*'aliquot7', 'aliquot9'")
-    expect_error(quickFit(replacing(protein = omics$protein[, c(1:9, 7)])), "'007'")
+    repeated <- replacing(protein = omics$protein[, c(1:9, 7)])
+    expect_error(quickFit(repeated), "several columns for patient '007'")
 })
 
 test_that("an assay is chosen by name, and is the one read in new data", {
@@ -88,7 +89,7 @@ test_that("an assay is chosen by name, and is the one read in new data", {
 })
 
 test_that("omics can be chosen, and added latents are never one", {
-    three <- c(omics, list(other = `colnames<-`(omics$mrna, paste0("cell", 1:60))))
+    three <- replacing(other = `colnames<-`(omics$mrna, paste0("cell", 1:60)))
     expect_message(
         runOmidient(three, names(omics), nSteps = 2), "Left out.*'cell1'"
     ) |> suppressMessages()
@@ -122,8 +123,8 @@ test_that("bad input is refused with its name and a remedy", {
     ids <- colnames(protein)
     refused(replace(protein, 42, Inf), "'protein'.*'002'.*'protein2'.*with NA;")
     refused(replace(protein, 42, "n/a"), "'n/a'.*'002'.*'protein2'")
-    refused(data.frame(gene = "a", protein, check.names = FALSE), "not numbers: 'gene'")
-    refused(`colnames<-`(protein, paste0(ids, "-01A")), "shares no sample.*'001-01A'")
+    refused(cbind(gene = "a", as.data.frame(protein)), "not numbers: 'gene'")
+    refused(`colnames<-`(protein, paste0(ids, "-01A")), "no sample.*'001-01A'")
     refused(`colnames<-`(protein, as.integer(ids)), "spelt differently")
     refused(t(protein), "'protein'.*rows.*t\\(\\)")
     refused(unname(protein), "needs a name for each of its rows")

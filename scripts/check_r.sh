@@ -1,0 +1,48 @@
+#!/usr/bin/env bash
+# Lint all R code, execute the vignette, and run R CMD check with its examples and tests.
+set -euo pipefail
+
+root=$(cd "$(dirname "${BASH_SOURCE[0]}")/.." && pwd)
+scratch=$(mktemp -d)
+trap 'rm -rf "$scratch"' EXIT
+cd "$scratch"
+
+export RETICULATE_PYTHON=$root/.venv/bin/python
+if [[ ! -x $RETICULATE_PYTHON ]]; then
+    echo "There is no $RETICULATE_PYTHON. Run 'make test', which sets it up." >&2
+    exit 1
+fi
+
+# R CMD check would ask CRAN for its index. An empty repository keeps it off the network.
+mkdir -p repository/src/contrib library
+touch repository/src/contrib/PACKAGES
+echo "options(repos = c(CRAN = 'file://$scratch/repository'))" >profile.R
+export R_PROFILE_USER=$scratch/profile.R
+
+echo "== lintr"
+# lintr looks names up in the installed package.
+R CMD INSTALL --no-docs --no-test-load --no-byte-compile --library=library "$root/r_wrapper" >install.log 2>&1 ||
+    { cat install.log; exit 1; }
+R_LIBS=$scratch/library${R_LIBS:+:$R_LIBS} Rscript - "$root" <<'LINT'
+setwd(commandArgs(trailingOnly = TRUE))
+options(lintr.linter_file = normalizePath("r_wrapper/.lintr"), warn = 2)
+suppressPackageStartupMessages({
+    library(omidient)
+    library(testthat)
+})
+source("r_wrapper/tests/testthat/helper-cohort.R", local = attach(NULL))
+folders <- c("r_wrapper", "benchmarks", "scripts", "tests", "vignettes")
+files <- list.files(folders, "[.]R(md)?$", recursive = TRUE, full.names = TRUE)
+lints <- Filter(length, lapply(unique(normalizePath(files)), lintr::lint))
+invisible(lapply(lints, print))
+quit(status = length(lints) > 0)
+LINT
+
+echo "== R CMD build, which executes the vignette"
+R CMD build "$root/r_wrapper"
+
+echo "== R CMD check"
+# clusterProfiler is only suggested, and Debian does not package it.
+_R_CHECK_FORCE_SUGGESTS_=false R CMD check --no-manual --no-vignettes omidient_*.tar.gz || true
+sed -n '/^> test_check/,$p' omidient.Rcheck/tests/testthat.Rout*
+grep -E '^Status: (OK|[0-9]+ NOTEs?)$' omidient.Rcheck/00check.log
