@@ -1,10 +1,11 @@
 """MuData to and from a cohort, the plain lists that `r_wrapper/R/cohort.R` describes."""
 
 from collections.abc import Iterator
-from contextlib import suppress
+from contextlib import AbstractContextManager, nullcontext, suppress
 from pathlib import Path
 from typing import Any
 
+import mudata
 import numpy as np
 import pandas as pd
 from anndata import AnnData
@@ -22,6 +23,11 @@ from .wire import Reference, listed
 Lists = dict[str, Any]
 # The entry of uns in which other converters, too, name the assay that became .X.
 X_NAME = "X_name"
+
+
+def pulling(pull: bool | None) -> AbstractContextManager:
+    """Unless told False, mudata 0.3 reorders `obs`, pulls the omics' columns into it and drops namesakes."""
+    return mudata.set_options(pull_on_update=pull) if hasattr(mudata, "set_options") else nullcontext()
 
 
 def to_mudata(cohort: Lists) -> MuData:
@@ -131,7 +137,13 @@ def write(cohort: Lists, path: str, overwrite: bool) -> None:
 
 
 def read(path: str) -> Lists:
-    return from_mudata(read_h5mu(path))
+    try:
+        mdata = read_h5mu(path)
+    except ValueError:
+        # mudata 0.3 can read an obsm of integers only while it pulls.
+        with pulling(None):
+            mdata = read_h5mu(path)
+    return from_mudata(mdata)
 
 
 def read_tables(**options: Any) -> Lists:

@@ -4,12 +4,11 @@ import logging
 import traceback
 import warnings
 from collections.abc import Iterator
-from contextlib import AbstractContextManager, contextmanager, nullcontext
+from contextlib import contextmanager
 from importlib import import_module
 
-import mudata
-
 from ..io.h5mu import quiet_mudata
+from .cohorts import pulling
 from .wire import Record, pack, unpack
 from .wording import in_r_terms
 
@@ -52,17 +51,12 @@ def _listening(notebook: _Notebook) -> Iterator[None]:
         logger.propagate = propagate
 
 
-def _tables_kept_apart() -> AbstractContextManager:
-    """mudata 0.3 copies the omics' columns into `obs` on reading, and drops their namesakes on writing."""
-    return mudata.set_options(pull_on_update=False) if hasattr(mudata, "set_options") else nullcontext()
-
-
 def run(name: str, arguments: Record) -> Record:
     """Run `name` ("module.function" in this package) and report its status, its value and what it said."""
     notebook = _Notebook()
     module, function = name.split(".")
     try:
-        with _listening(notebook), _tables_kept_apart():
+        with _listening(notebook), pulling(False):
             value = getattr(import_module(f".{module}", __package__), function)(**unpack(arguments))
             reply = {"status": "finished", "value": pack(value)}
     except Exception as error:

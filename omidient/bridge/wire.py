@@ -97,7 +97,7 @@ def _pack_numbers(values: np.ndarray, kind: str) -> Record:
 def _pack_column(column: pd.Series) -> Record:
     if column.dtype == object:
         # Joins leave flags and numbers with gaps as objects.
-        column = column.convert_dtypes(convert_string=False)
+        column = column.convert_dtypes()
     if isinstance(column.dtype, pd.CategoricalDtype):
         return {
             "type": "factor",
@@ -105,7 +105,8 @@ def _pack_column(column: pd.Series) -> Record:
             "levels": [*map(str, column.cat.categories)],
             "ordered": bool(column.cat.ordered),
         }
-    if column.dtype.kind in "biuf":
+    # Whole numbers that a double would round are ids, so they cross as text.
+    if column.dtype.kind in "bf" or (column.dtype.kind in "iu" and not (column.abs() > 2**53).any()):
         return _pack_numbers(column.to_numpy(np.float64, na_value=np.nan), column.dtype.kind)
     return {
         "type": "text",

@@ -52,7 +52,8 @@ chosenAssays <- function(cohort) {
     vapply(cohort$omics, function(omic) names(omic$assays), "")
 }
 
-# A function(done, total) that draws a bar until the calling function ends.
+# A function(done, total) that draws a bar, which ends with the calling function
+# at the latest.
 progressBar <- function(shown, frame = parent.frame()) {
     if (!isTRUE(shown)) {
         return(function(done, total) NULL)
@@ -64,6 +65,9 @@ progressBar <- function(shown, frame = parent.frame()) {
             bar <<- utils::txtProgressBar(style = 3, file = stderr())
         }
         utils::setTxtProgressBar(bar, done / total)
+        if (done == total) {
+            close(bar)
+        }
         NULL
     }
 }
