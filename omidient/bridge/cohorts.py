@@ -25,9 +25,9 @@ Lists = dict[str, Any]
 X_NAME = "X_name"
 
 
-def pulling(pull: bool | None) -> AbstractContextManager:
-    """Unless told False, mudata 0.3 reorders `obs`, pulls the omics' columns into it and drops namesakes."""
-    return mudata.set_options(pull_on_update=pull) if hasattr(mudata, "set_options") else nullcontext()
+def tables_left_alone() -> AbstractContextManager:
+    """Otherwise mudata 0.3 reorders `obs`, pulls the omics' columns into it and drops namesakes."""
+    return mudata.set_options(pull_on_update=False) if hasattr(mudata, "set_options") else nullcontext()
 
 
 def to_mudata(cohort: Lists) -> MuData:
@@ -137,13 +137,7 @@ def write(cohort: Lists, path: str, overwrite: bool) -> None:
 
 
 def read(path: str) -> Lists:
-    try:
-        mdata = read_h5mu(path)
-    except ValueError:
-        # mudata 0.3 can read an obsm of integers only while it pulls.
-        with pulling(None):
-            mdata = read_h5mu(path)
-    return from_mudata(mdata)
+    return from_mudata(read_h5mu(path))
 
 
 def read_tables(**options: Any) -> Lists:

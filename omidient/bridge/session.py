@@ -8,7 +8,7 @@ from contextlib import contextmanager
 from importlib import import_module
 
 from ..io.h5mu import quiet_mudata
-from .cohorts import pulling
+from .cohorts import tables_left_alone
 from .wire import Record, pack, unpack
 from .wording import in_r_terms
 
@@ -56,7 +56,7 @@ def run(name: str, arguments: Record) -> Record:
     notebook = _Notebook()
     module, function = name.split(".")
     try:
-        with _listening(notebook), pulling(False):
+        with _listening(notebook), tables_left_alone():
             value = getattr(import_module(f".{module}", __package__), function)(**unpack(arguments))
             reply = {"status": "finished", "value": pack(value)}
     except Exception as error:

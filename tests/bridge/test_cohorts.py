@@ -11,7 +11,7 @@ from omidient.io.h5mu import read_h5mu
 
 @pytest.fixture(autouse=True)
 def _as_in_a_call_from_r():
-    with cohorts.pulling(False):
+    with cohorts.tables_left_alone():
         yield
 
 
@@ -35,14 +35,6 @@ def test_rows_follow_the_patients_table_whatever_order_the_omics_have(rna, cnv, 
         assert list(mdata["rna"].obs_names) == list(rna)
         assert mdata[["c"]]["cnv"].layers["calls"].item() == ord("c")
     assert cohorts.layers_of(lists) == {"cnv": "calls"}
-
-
-def test_a_file_with_an_obsm_of_integers_is_read(tmp_path):
-    lists = cohort("ab", rna=omic("ba"))
-    lists["latents"] = {"X_code": {"values": lists["patients"].to_numpy()}}
-    cohorts.to_mudata(lists).write(tmp_path / "cohort.h5mu")
-    read = cohorts.read(tmp_path / "cohort.h5mu")
-    assert read["latents"]["X_code"]["values"][:, 0].tolist() == [*map(ord, read["patients"].index)]
 
 
 def test_a_patient_in_no_omic_is_named():
