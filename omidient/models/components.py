@@ -15,7 +15,7 @@ def leading_components(matrix: Tensor, rank: int) -> Tensor:
     rank = max(1, min(rank, int((values > 1e-6 * values[-1]).sum())))
     vectors = vectors[:, -rank:].flip(1)
     if not wide:
-        vectors = torch.nn.functional.normalize(matrix @ vectors, dim=0)
+        vectors = torch.linalg.qr(matrix @ vectors).Q
     # A solver may return either sign; results must not depend on which.
     return vectors * torch.where(vectors.pow(3).sum(0) < 0, -1, 1)
 

@@ -4,11 +4,14 @@ from dataclasses import fields, is_dataclass
 from typing import Any, get_args, get_origin, get_type_hints
 
 import pandas as pd
+import torch
 
 
 def to_tree(value: Any) -> Any:
     if is_dataclass(value):
         return {field.name: to_tree(getattr(value, field.name)) for field in fields(value)}
+    if isinstance(value, torch.Tensor):
+        return value.numpy()
     if isinstance(value, pd.DataFrame):
         return value.to_dict("list")
     if isinstance(value, dict):
@@ -22,6 +25,8 @@ def from_tree(kind: Any, tree: Any) -> Any:
     if isinstance(kind, type) and is_dataclass(kind):
         hints = get_type_hints(kind)
         return kind(**{field.name: from_tree(hints[field.name], tree[field.name]) for field in fields(kind)})
+    if kind is torch.Tensor:
+        return torch.tensor(tree)
     if kind is pd.DataFrame:
         return pd.DataFrame(tree)
     if get_origin(kind) is dict:

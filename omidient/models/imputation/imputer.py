@@ -3,7 +3,6 @@
 from dataclasses import dataclass
 from typing import Self
 
-import numpy as np
 import torch
 from torch import Tensor
 
@@ -21,12 +20,12 @@ MAX_SCORE = 6.0
 class Imputer:
     """The training z-scores rotated onto their principal axes: the covariance, without a patient's row."""
 
-    rows: list[np.ndarray]
+    rows: list[Tensor]
     n_samples: list[int]
     # For each omic, the map from `rows` to centred rows of just the samples that had it, and to their mean.
     # Empty where every sample had it.
-    subsets: list[np.ndarray]
-    centres: list[np.ndarray]
+    subsets: list[Tensor]
+    centres: list[Tensor]
 
     @classmethod
     def learn(cls, filled: list[Tensor], present: Tensor) -> Self:
@@ -41,9 +40,9 @@ class Imputer:
             if not has.all():
                 centred = axes[has] - centre
                 subset = leading_components(centred, rank).T @ centred
-            subsets.append(subset.numpy())
-            centres.append(centre.numpy())
-        return cls([(axes.T @ omic).numpy() for omic in filled], present.sum(1).tolist(), subsets, centres)
+            subsets.append(subset)
+            centres.append(centre)
+        return cls([axes.T @ omic for omic in filled], present.sum(1).tolist(), subsets, centres)
 
     def fill_gaps(self, scores: list[Tensor]) -> list[Tensor]:
         """Fill scattered gaps from the same omic; an absent omic becomes zero."""
@@ -68,7 +67,7 @@ class Imputer:
 
     def _fillers(self, scores: list[Tensor]) -> list[GapFiller | None]:
         return [
-            GapFiller(torch.from_numpy(rows), n_samples) if len(partly_missing(omic)) else None
+            GapFiller(rows, n_samples) if len(partly_missing(omic)) else None
             for omic, rows, n_samples in zip(scores, self.rows, self.n_samples, strict=True)
         ]
 
@@ -80,11 +79,11 @@ class Imputer:
         ]
 
     def _predict(self, target: int, known: dict[int, Tensor]) -> Tensor:
-        inputs = torch.cat([torch.from_numpy(self.rows[source]) for source in known], dim=1)
-        targets = torch.from_numpy(self.rows[target])
+        inputs = torch.cat([self.rows[source] for source in known], dim=1)
+        targets = self.rows[target]
         new = torch.cat(list(known.values()), dim=1).clamp(-MAX_SCORE, MAX_SCORE)
-        new -= torch.from_numpy(self.centres[target]) @ inputs
-        if self.subsets[target].size:
-            subset = torch.from_numpy(self.subsets[target])
+        new -= self.centres[target] @ inputs
+        if self.subsets[target].numel():
+            subset = self.subsets[target]
             inputs, targets = subset @ inputs, subset @ targets
         return predict_omic(inputs, targets, self.n_samples[target], new)

@@ -7,14 +7,15 @@ import numpy as np
 import pandas as pd
 import torch
 from mudata import MuData
-from torch.nn.functional import normalize
 
 from ...cohort import Cohort, PerOmic, Schema
 from ..contract import JOINT, Model, whole_number
 from ..imputation import HeldOutScores, Imputer, fill_training_gaps
-from ..progress import Progress, steps
-from .network import Network
-from .reduction import Reduction
+from ..progress import Progress, tracking
+from ..training import Trainer, usable_device
+from . import diagnostics
+from .autoencoder import AutoEncoder, Summary
+from .fusion import N_JOINT
 
 N_SHARED, N_GROUPS, GROUP_SIZE, N_STEPS = 16, 4, 8, 300
 SHARED = "shared"
@@ -22,11 +23,10 @@ SHARED = "shared"
 
 @dataclass(frozen=True)
 class State:
-    reductions: list[Reduction]
-    weights: dict[str, np.ndarray]
+    network: AutoEncoder
+    summary: Summary
     imputer: Imputer
     held_out: HeldOutScores
-    tables: dict[str, pd.DataFrame]
 
 
 class Omidient(Model[State]):
@@ -51,7 +51,7 @@ class Omidient(Model[State]):
         self.n_shared = whole_number("n_shared", n_shared, least=2)
         self.n_groups = whole_number("n_groups", n_groups, least=1)
         self.group_size = whole_number("group_size", group_size, least=2)
-        self.n_steps = whole_number("n_steps", n_steps, least=1)
+        self.n_steps = whole_number("n_steps", n_steps, least=2)
         self.device = device
 
     def impute(self, mdata: MuData, *, layer: PerOmic = None) -> MuData:
@@ -61,7 +61,7 @@ class Omidient(Model[State]):
         R2 for an absent omic (`r2_omic_hidden`) and for a scattered gap (`r2_entries_hidden`).
         """
         cohort, held_out = self._schema.match(mdata, layer), self._state.held_out
-        imputed = self._state.imputer.impute([torch.from_numpy(s) for s in self._schema.standardise(cohort)])
+        imputed = self._state.imputer.impute(_tensors(self._schema.standardise(cohort))[0])
         omics = {}
         for i, name in enumerate(cohort.omics):
             var = {
@@ -75,7 +75,8 @@ class Omidient(Model[State]):
 
     @property
     def dimensions_(self) -> pd.DataFrame:
-        rows = [(block, f"{block}_{i + 1}", "", 0) for block in (JOINT, SHARED) for i in range(self.n_shared)]
+        widths = {JOINT: N_JOINT, SHARED: self.n_shared}
+        rows = [(block, f"{block}_{i + 1}", "", 0) for block, width in widths.items() for i in range(width)]
         rows += [
             (omic, f"{omic}_g{group}_k{k}", omic, group)
             for omic in self._schema.omics
@@ -86,79 +87,41 @@ class Omidient(Model[State]):
 
     @property
     def diagnostics_(self) -> dict[str, pd.DataFrame]:
-        held_out = self._state.held_out
-        imputation = {
-            "omic": list(self._schema.omics),
-            "n_held_out": held_out.n_held_out,
-            "r2_omic_hidden": held_out.omic_hidden,
-            "r2_entries_hidden": held_out.entries_hidden,
-        }
-        return {name: table.copy() for name, table in self._state.tables.items()} | {
-            "imputation": pd.DataFrame(imputation)
-        }
+        state = self._state
+        return diagnostics.tables(
+            list(self._schema.omics), state.summary, state.network.fusion, state.held_out
+        )
 
     def _learn(self, schema: Schema, cohort: Cohort) -> State:
-        from torch.optim.adam import adam
+        if reserved := {JOINT, SHARED} & set(schema.omics):
+            raise ValueError(f"An omic cannot be named {reserved.pop()!r}, as a latent is. Rename the omic.")
+        device = usable_device(self.device)
+        with tracking(self.n_steps + 1, self.progress, "OMIDIENT") as on_step:
+            scores, present = _tensors(schema.standardise(cohort))
+            filled = [fill_training_gaps(omic) for omic in scores]
+            del scores
+            network, summary = AutoEncoder.learn(
+                filled,
+                [torch.from_numpy(omic.scaler.sd) for omic in schema.omics.values()],
+                present,
+                n_shared=self.n_shared,
+                group_shape=(self.n_groups, self.group_size),
+                n_steps=self.n_steps,
+                trainer=Trainer(device, torch.Generator().manual_seed(self.random_state), on_step),
+            )
+            imputer = Imputer.learn(filled, present)
+            del filled
+            held_out = HeldOutScores.measure(schema, cohort, self.random_state)
+            on_step()
+        return State(network, summary, imputer, held_out)
 
-        filled = [fill_training_gaps(torch.from_numpy(s)) for s in schema.standardise(cohort)]
-        present = torch.from_numpy(np.array([omic.present for omic in cohort.omics.values()]))
-        reductions = [
-            Reduction.learn(f, o.scaler.sd) for f, o in zip(filled, schema.omics.values(), strict=True)
-        ]
-        x = torch.stack([r.apply(f) for r, f in zip(reductions, filled, strict=True)])
-        network = Network(len(x), self.n_shared, self.n_groups, self.group_size)
-        generator = torch.Generator().manual_seed(self.random_state)
-        params = list(network.parameters())
-        for p in params:
-            p.data.normal_(0, 0.1, generator=generator)
-        m, v = ([torch.zeros_like(p) for p in params] for _ in range(2))
-        t = [torch.zeros(()) for _ in params]
-        losses = []
-        for _ in steps(self.n_steps, self.progress, "OMIDIENT"):
-            rows = torch.randperm(x.shape[1], generator=generator)[:128]
-            b, has = x[:, rows], present[:, rows]
-            shared, part, alpha = network(b + 1.2 * torch.randn(b.shape, generator=generator), has)
-            own = normalize(alpha, p=1, dim=3).flatten(2) @ network.group_decoder
-            loss = (((b - part).square() + (b - part - own).square()).sum(2) * has).mean()
-            loss = loss - 10 * (shared[0] * shared[1:]).sum(2).mean() + 20 * shared.mean(1).square().sum()
-            grads = list(torch.autograd.grad(loss, params))
-            with torch.no_grad():
-                adam(
-                    params,
-                    grads,
-                    m,
-                    v,
-                    [],
-                    t,
-                    amsgrad=False,
-                    beta1=0.9,
-                    beta2=0.99,
-                    lr=0.02,
-                    weight_decay=0,
-                    eps=1e-8,
-                    maximize=False,
-                )
-            losses.append(loss.item())
-        history = pd.DataFrame({"step": range(1, self.n_steps + 1), "loss": losses})
-        tables = {
-            "history": history,
-            "variance_explained": schema.table()[["omic"]],
-            "groups": schema.table()[["omic"]],
-        }
-        weights = {k: w.numpy() for k, w in network.state_dict().items()}
-        held_out = HeldOutScores.measure(schema, cohort, self.random_state)
-        return State(reductions, weights, Imputer.learn(filled, present), held_out, tables)
-
-    @torch.no_grad()
     def _embed(self, scores: list[np.ndarray]) -> dict[str, np.ndarray]:
-        state, tensors = self._state, [torch.from_numpy(s) for s in scores]
-        present = torch.stack([~t.isnan().all(1) for t in tensors])
-        x = torch.stack(
-            [r.apply(f) for r, f in zip(state.reductions, state.imputer.fill_gaps(tensors), strict=True)]
-        )
-        network = Network(len(x), self.n_shared, self.n_groups, self.group_size)
-        network.load_state_dict({k: torch.from_numpy(w) for k, w in state.weights.items()})
-        shared, _, alpha = network(x, present)
-        means = torch.where(present[..., None], normalize(alpha, p=1, dim=3).flatten(2), 1 / self.group_size)
-        blocks = {JOINT: normalize(shared.sum(0)), SHARED: shared.sum(0) / present.sum(0)[:, None]}
-        return {k: b.numpy() for k, b in (blocks | dict(zip(self._schema.omics, means, strict=True))).items()}
+        omics, present = _tensors(scores)
+        joint, shared, specific = self._state.network.encode(self._state.imputer.fill_gaps(omics), present)
+        blocks = {JOINT: joint, SHARED: shared, **dict(zip(self._schema.omics, specific, strict=True))}
+        return {name: block.numpy() for name, block in blocks.items()}
+
+
+def _tensors(scores: list[np.ndarray]) -> tuple[list[torch.Tensor], torch.Tensor]:
+    omics = [torch.from_numpy(omic) for omic in scores]
+    return omics, torch.stack([~omic.isnan().all(1) for omic in omics])

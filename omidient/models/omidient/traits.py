@@ -1,0 +1,103 @@
+"""Finding discrete, independent traits in an omic's residuals, to start one Dirichlet group from each.
+
+Gradient descent alone spreads two traits over the same groups, as any blend of them reconstructs as well.
+A trait here is a Gaussian mixture with one covariance, grown a class at a time while BIC improves. Splitting
+one class along a second trait gains little, as the other classes still vary that way: so traits stay apart.
+"""
+
+import math
+
+import torch
+from torch import Tensor
+
+from ..components import leading_components
+
+MAX_AXES = 10
+MAX_SAMPLES = 600
+STARTS = 24
+K_MEANS_ROUNDS, MIXTURE_ROUNDS = 3, 12
+# A smaller class is a few outliers; a lower certainty is a skewed gradient.
+MIN_CLASS_SHARE, MIN_CLASS_SIZE = 0.03, 5
+MIN_CERTAINTY = 0.95
+# Nats a sample that a further class must gain; cutting a large class along a second trait gains less.
+MIN_GROWTH = 0.3
+
+
+def find_traits(residuals: Tensor, most: int, max_classes: int, generator: torch.Generator) -> list[Tensor]:
+    """Return up to `most` traits, each a samples x classes matrix of memberships."""
+    traits: list[Tensor] = []
+    while len(traits) < most and len(residuals) >= 4 * MIN_CLASS_SIZE:
+        trait = _Search(without(residuals, traits), generator).clearest_trait(max_classes)
+        if trait is None:
+            break
+        traits.append(trait)
+    return traits
+
+
+def without(residuals: Tensor, traits: list[Tensor]) -> Tensor:
+    """Centre `residuals` and take out the effects of `traits`."""
+    design = torch.cat([torch.ones(len(residuals), 1), *(trait[:, 1:] for trait in traits)], dim=1)
+    basis = torch.linalg.qr(design).Q
+    return residuals - basis @ (basis.T @ residuals)
+
+
+class _Search:
+    """Mixtures on the leading, whitened axes. Memberships are starts x classes x samples."""
+
+    def __init__(self, residuals: Tensor, generator: torch.Generator) -> None:
+        n = len(residuals)
+        axes = leading_components(residuals, min(MAX_AXES, max(2, n // 12)))
+        self.generator = generator
+        self.everyone = axes * n**0.5
+        self.points = self.everyone[torch.randperm(n, generator=generator)[:MAX_SAMPLES]]
+        self.covariance = self.points.T @ self.points / len(self.points)
+        # Half the starts favour strong axes; the rest treat all alike.
+        variances = (axes.T @ residuals).square().sum(1)
+        self.metric = torch.where(torch.arange(STARTS)[:, None, None] < STARTS // 2, variances, 1)
+
+    def clearest_trait(self, max_classes: int) -> Tensor | None:
+        whole = torch.ones(1, len(self.points))
+        # Three classes in a row make no good pair, so they get a start of their own.
+        options = [self._split(whole, parts) for parts in range(2, min(3, max_classes) + 1)]
+        merit, members = max(options, key=lambda option: option[0] / (len(option[1]) - 1))
+        if merit <= 0:
+            return None
+        while len(members) < max_classes and (finer := self._split(members, 2))[0] > merit + MIN_GROWTH:
+            merit, members = finer
+        return self._mixture(members[None], self.everyone)[0][0].softmax(0).T
+
+    def _split(self, members: Tensor, parts: int) -> tuple[float, Tensor]:
+        """Cut one class in `parts`, many ways at once; return the best BIC gain for a sample, and its classes."""
+        n_old, n = members.shape
+        turns = (torch.arange(STARTS)[:, None] + torch.arange(n_old)) % n_old
+        cut, kept = members[turns[:, :1]], members[turns[:, 1:]]
+        centres = self.points[torch.multinomial(cut[:, 0] + 1e-9, parts, generator=self.generator)]
+        for _ in range(K_MEANS_ROUNDS):
+            nearness = _scores(self.points, centres, centres * self.metric)
+            pieces = cut * (nearness == nearness.amax(1, keepdim=True))
+            centres = self._centres(pieces)
+        members = torch.cat([pieces, kept], dim=1)
+        for _ in range(MIXTURE_ROUNDS):
+            scores, precision = self._mixture(members, self.points)
+            members = scores.softmax(1)
+        spread = (precision * self.covariance).sum((1, 2)) - len(self.covariance)
+        gain = scores.logsumexp(1).mean(1) + ((precision @ self.covariance).logdet() - spread) / 2
+        penalty = (members.shape[1] - 1) * (len(self.covariance) + 1) * math.log(n) / (2 * n)
+        clear = members.sum(2).amin(1) >= max(MIN_CLASS_SIZE, MIN_CLASS_SHARE * n)
+        clear &= (members.square().sum(2) / members.sum(2)).amin(1) >= MIN_CERTAINTY
+        merit, best = torch.where(clear, gain - penalty, -1).max(0)
+        return float(merit), members[best]
+
+    def _centres(self, members: Tensor) -> Tensor:
+        return members @ self.points / members.sum(2, keepdim=True).clamp(min=1e-6)
+
+    def _mixture(self, members: Tensor, points: Tensor) -> tuple[Tensor, Tensor]:
+        """Return the class scores of `points`, and the precision, of the mixture that `members` implies."""
+        shares, centres = members.mean(2, keepdim=True), self._centres(members)
+        within = self.covariance - centres.mT @ (shares * centres) + 1e-3 * torch.eye(len(self.covariance))
+        precision = torch.linalg.inv_ex(within).inverse
+        return _scores(points, centres, centres @ precision) + shares.log(), precision
+
+
+def _scores(points: Tensor, centres: Tensor, slopes: Tensor) -> Tensor:
+    return slopes @ points.T - (slopes * centres).sum(2, keepdim=True) / 2
