@@ -59,6 +59,8 @@ def run(name: str, arguments: Record) -> Record:
         with _listening(notebook), tables_left_alone():
             value = getattr(import_module(f".{module}", __package__), function)(**unpack(arguments))
             reply = {"status": "finished", "value": pack(value)}
+    except ImportError:
+        raise
     except Exception as error:
         text = str(error) if isinstance(error, ValueError | TypeError | OSError) else repr(error)
         reply = {"status": "failed", "text": in_r_terms(text), "traceback": traceback.format_exc()}

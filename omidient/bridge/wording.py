@@ -6,6 +6,7 @@ _WORDS = {
     "True": "TRUE",
     "False": "FALSE",
     "NaN": "NA",
+    "dict": "named list",
     "layer": "assay",
     "layers": "assays",
     "random_state": "seed",

@@ -15,6 +15,17 @@ from pathlib import Path
 from .wire import Record, Unwound
 
 
+def run_here(name: str, arguments: Record) -> Record:
+    """`session.run`, in this process."""
+    try:
+        # Imported late, so that an R that only fits and predicts loads mudata once, not twice.
+        from .session import run
+
+        return run(name, arguments)
+    except ImportError as error:
+        return {"status": "incomplete", "text": str(error)}
+
+
 def run_apart(name: str, arguments: Record) -> Record:
     """`session.run`, in the worker. R functions among the arguments are told, not asked."""
     callbacks = [function.pop("call") for function in _functions(arguments)]
@@ -57,7 +68,6 @@ def _functions(arguments: Record) -> list[Record]:
 def _serve(connection: Connection) -> None:
     # Ctrl-C in a terminal reaches this process too, but it is R's to act on.
     signal.signal(signal.SIGINT, signal.SIG_IGN)
-    from .session import run
 
     def tell(callback: int, content: Record) -> Record:
         connection.send((callback, content))
@@ -69,7 +79,7 @@ def _serve(connection: Connection) -> None:
             os.chdir(folder)
             for number, function in enumerate(_functions(arguments)):
                 function["call"] = partial(tell, number)
-            connection.send((None, run(name, arguments)))
+            connection.send((None, run_here(name, arguments)))
             del arguments
     except (EOFError, ConnectionError):
         # R has ended.

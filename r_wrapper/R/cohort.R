@@ -85,15 +85,15 @@ requireIds <- function(omic, name) {
     if (!length(omic$assays)) {
         fail("Omic ", quoted(name), " has no assay.")
     }
-    for (axis in c("features", "patients")) {
-        ids <- omic[[axis]]
-        if (!length(ids) || anyNA(ids) || !all(nzchar(ids))) {
-            fail(
-                "Omic ", quoted(name), " needs a name for each of its ",
-                if (axis == "features") "rows" else "columns", ", since ", axis,
-                " are matched by name. Set them, or leave out what has none."
-            )
-        }
+    named <- vapply(omic[c("features", "patients")], function(ids) {
+        sum(!is.na(ids) & nzchar(ids))
+    }, 1L)
+    if (any(lacking <- named < dim(omic$assays[[1]]))) {
+        fail(
+            "Omic ", quoted(name), " needs a name for each of its ",
+            c("rows", "columns")[lacking][[1]], ", since they are matched by ",
+            "name. Set the names, or leave out what has none."
+        )
     }
 }
 
@@ -202,11 +202,19 @@ plainTable <- function(table, rows = NULL, size = length(rows)) {
 }
 
 decoded <- function(column) {
-    if (is(column, "Rle")) S4Vectors::decode(column) else column
+    if (is(column, "Rle")) {
+        S4Vectors::decode(column)
+    } else if (inherits(column, "difftime")) {
+        as.double(column)
+    } else if (is.array(column) && NCOL(column) == 1L) {
+        as.vector(column)
+    } else {
+        column
+    }
 }
 
 isPlainColumn <- function(column) {
-    is.atomic(column) && NCOL(column) == 1L && !is.complex(column)
+    is.atomic(column) && is.null(dim(column)) && !is.complex(column)
 }
 
 # The least that Python needs to fit or to predict: ids and values.

@@ -102,14 +102,14 @@ exported <- function(x) {
     cohort <- asCohort(x)
     lost <- c(
         unlist(lapply(tablesOf(cohort), function(table) {
-            names(Filter(Negate(isPlainColumn), lapply(table, decoded)))
+            unfitNames(lapply(table, decoded), isPlainColumn)
         })),
-        names(Filter(Negate(isPlainTree), cohort$metadata))
+        unfitNames(cohort$metadata, isPlainTree)
     )
     if (length(lost)) {
         fail(
             "MuData cannot hold the columns or metadata ", quoted(lost), ". ",
-            "Turn them into plain vectors, or remove them."
+            "Make each a plain vector with a name of its own, or remove it."
         )
     }
     recordColumns(plainCohort(cohort))
@@ -123,6 +123,12 @@ imported <- function(cohort) {
     multiAssayOfCohort(restoreColumns(cohort))
 }
 
+unfitNames <- function(items, isPlain) {
+    names <- allNames(items)
+    names[!vapply(items, isPlain, NA) | duplicated(names) | !nzchar(names)]
+}
+
 isPlainTree <- function(x) {
-    if (is.list(x)) all(vapply(x, isPlainTree, NA)) else is.atomic(x)
+    is.null(x) || is.atomic(x) ||
+        (is.list(x) && all(vapply(x, isPlainTree, NA)))
 }

@@ -83,6 +83,9 @@ failToStart <- function(cause) {
             paste0("omidient cannot use the Python at ", python, ".")
         },
         "\n  ", sub("\nRun .reticulate::py_last_error.*", "", trimws(cause)),
+        if (is.null(python) && utils::packageVersion("reticulate") < "1.35") {
+            "\nFor Python 3.12 or later, first update the package reticulate."
+        },
         "\nTo fix it, install the Python half once, then restart R:",
         "\n  installOmidient(\"<the folder with omidient's pyproject.toml>\")",
         if (nzchar(chosen)) {
@@ -114,6 +117,7 @@ callPython <- function(.name, ...) {
     switch(reply$status,
         finished = unpack(reply$value),
         interrupted = signalInterrupt(),
+        incomplete = failToStart(reply$text),
         failed = fail(reply$text, traceback = reply$traceback)
     )
 }

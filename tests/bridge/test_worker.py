@@ -1,4 +1,5 @@
 import multiprocessing
+import sys
 
 import pytest
 
@@ -23,6 +24,12 @@ def test_the_worker_follows_the_folder_and_is_replaced_when_it_dies(tmp_path, mo
     assert "died" in write_model("second")["text"]
     assert write_model("second")["status"] == "finished"
     assert (tmp_path / "second").read_bytes() == b"bytes"
+
+
+def test_a_missing_dependency_is_told_from_a_failure(monkeypatch):
+    monkeypatch.delitem(sys.modules, "omidient.bridge.session", raising=False)
+    monkeypatch.setitem(sys.modules, "omidient.bridge.cohorts", None)
+    assert call("cohorts.brca", pack({}))["status"] == "incomplete"
 
 
 @pytest.mark.parametrize(

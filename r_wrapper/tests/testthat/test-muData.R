@@ -80,6 +80,15 @@ test_that("Python sees patient ids, real gaps, order and sparsity", {
     expect_identical(seen("m['rna'].X[1].tolist()"), 3:4)
 })
 
+test_that("run-length, duration and scaled columns cross as their values", {
+    mae$runs <- S4Vectors::Rle(mae$plate)
+    mae$days <- as.difftime(mae$age, units = "days")
+    mae$scaled <- scale(mae$age, 0, 1)
+    back <- fromMuData(toMuData(mae))
+    expect_identical(back$runs, mae$plate)
+    expect_identical(c(back$days, back$scaled), rep(mae$age, 2))
+})
+
 test_that("one patient and one feature stay a matrix", {
     one <- list(a = matrix(2, dimnames = list("g", "p")))
     expect_identical(assay(fromMuData(toMuData(one))[["a"]]), one$a)
@@ -105,6 +114,8 @@ test_that("nothing is dropped unsaid", {
     listed$drugs <- as.list(1:60)
     metadata(listed)$formula <- ~plate
     expect_error(toMuData(listed), "'drugs', 'formula'")
+    metadata(listed) <- list(twice = 1, twice = 2)
+    expect_error(toMuData(listed), "'drugs', 'twice'")
     mdata <- toMuData(mae)
     evalPython("m.obsp.update(graph=__import__('numpy').eye(60))", m = mdata)
     expect_message(fromMuData(mdata), "obsp/graph")

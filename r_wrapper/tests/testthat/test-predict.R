@@ -7,6 +7,13 @@ test_that("training patients get their latents, alone or in a batch", {
     )
 })
 
+test_that("an experiment without any of the new patients is an absent omic", {
+    lacking <- suppressMessages(mae[, 51:60, drop = FALSE])
+    expect_identical(ncol(lacking[["protein"]]), 0L)
+    expect_equal(predict(fit, lacking), latents(fit)[51:60, ], tolerance = 1e-5)
+    expect_identical(dim(imputeOmics(fit, lacking)[["protein"]]), c(40L, 10L))
+})
+
 test_that("new data may lack omics, and have features in any order", {
     mrna <- rbind(omics$mrna[120:1, 51:60], extra = 1)
     expect_equal(

@@ -2,7 +2,7 @@ test_that("a fit has named latents that separate the classes", {
     joint <- latents(fit)
     expect_identical(rownames(joint), rownames(colData(mae)))
     expect_identical(colnames(joint)[1:2], c("joint_1", "joint_2"))
-    expect_gt(max(abs(cor(joint, as.integer(mae$class)))), 0.8)
+    expect_gt(max(abs(cor(joint[, 1:5], as.integer(mae$class)))), 0.8)
     own <- latents(fit, "protein")
     expect_equal(unname(rowSums(own[, 1:3])), rep(1, 60), tolerance = 1e-5)
     expect_error(latents(fit, "meth"), "No block 'meth'.*'protein'")
@@ -142,11 +142,9 @@ test_that("bad input is refused with its name and a remedy", {
 
 test_that("limma takes the latents as they are, from a cohort too", {
     added <- addLatents(mae, fit)
-    tested <- limma::eBayes(
-        limma::lmFit(added[["X_omidient"]], model.matrix(~ mae$class))
-    )
+    tested <- limma::lmFit(added[["X_omidient"]], model.matrix(~ mae$class))
     expect_identical(rownames(tested), colnames(latents(fit)))
-    expect_lt(min(tested$p.value[, 2]), 1e-10)
+    expect_lt(min(limma::eBayes(tested[1:5, ])$p.value[, 2]), 1e-10)
     expect_identical(ncol(added[, 1:5][["X_omidient"]]), 5L)
     expect_error(addLatents(added, fit), "already has")
 })
