@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from typing import Self
 
 import numpy as np
+import pandas as pd
 import torch
 
 from ...cohort import Cohort, Scaler, Schema
@@ -57,6 +58,10 @@ class HeldOutScores:
             [r2[0] for r2 in by_feature],
             [r2[1] for r2 in by_feature],
         )
+
+    def table(self, omics: list[str]) -> pd.DataFrame:
+        scores = {"r2_omic_hidden": self.omic_hidden, "r2_entries_hidden": self.entries_hidden}
+        return pd.DataFrame({"omic": omics, "n_held_out": self.n_held_out, **scores})
 
 
 def _r2(sums: np.ndarray) -> np.ndarray:

@@ -1,42 +1,74 @@
-"""The tables that tell a user what a fit found, and how far to trust it."""
+"""What each part of a fit explains of the training data."""
+
+from dataclasses import dataclass
+from typing import Self
 
 import numpy as np
 import pandas as pd
+import torch
+from torch import Tensor
 
-from ..imputation import HeldOutScores
-from .autoencoder import Summary
-from .fusion import Fusion
+from .reduction import Reduction
 
-# A group that tells less than this of a patient, in nats, has fallen back onto its prior.
-MIN_INFORMATION = 0.1
+# The ceiling is where noise ends on average; this leaves room for chance.
+NOISE_MARGIN = 1.2
 
 
-def tables(
-    omics: list[str], summary: Summary, fusion: Fusion, held_out: HeldOutScores
-) -> dict[str, pd.DataFrame]:
-    n_groups = summary.group_variance.shape[1]
-    information = summary.group_information.flatten().numpy()
-    columns = {
-        "history": summary.history[["step", "stage", "loss", "contrastive", "reconstruction", "kl"]],
-        "variance_explained": {
+@dataclass(frozen=True)
+class Summary:
+    """Shares of each omic's variance, and for each omic and group whether it rises above noise."""
+
+    shared_variance: Tensor
+    specific_variance: Tensor
+    group_variance: Tensor
+    above_noise: Tensor
+    history: pd.DataFrame
+
+    @classmethod
+    def measure(
+        cls,
+        reductions: list[Reduction],
+        x: Tensor,
+        residuals: Tensor,
+        group_parts: Tensor,
+        present: Tensor,
+        history: pd.DataFrame,
+    ) -> Self:
+        """`residuals` are what the shared part leaves of `x`; `group_parts` are each group's guess at them."""
+        share = present / present.sum(1, keepdim=True)
+        total = torch.tensor([reduction.total_variance for reduction in reductions])
+        ceiling = torch.tensor([reduction.noise_ceiling for reduction in reductions])
+
+        def explained(before: Tensor, after: Tensor) -> Tensor:
+            return (((before.square() - after.square()).sum(-1) * share).sum(-1) / total).clamp(min=0)
+
+        strongest_axis = torch.linalg.eigvalsh(group_parts.mT @ (group_parts * share[..., None]))[..., -1]
+        history = history.fillna(0).assign(step=history.index + 1)
+        return cls(
+            shared_variance=explained(x, residuals),
+            specific_variance=explained(residuals, residuals - group_parts.sum(0)),
+            group_variance=explained(residuals, residuals - group_parts).T,
+            above_noise=(strongest_axis > NOISE_MARGIN * ceiling).T,
+            history=history[["step", "stage", "loss", "contrastive", "reconstruction", "kl"]],
+        )
+
+    def tables(self, omics: list[str], omic_weights: Tensor, n_classes: Tensor) -> dict[str, pd.DataFrame]:
+        n_groups = n_classes.shape[1]
+        variance = {
             "omic": omics,
-            "shared": summary.shared_variance.numpy(),
-            "specific": summary.specific_variance.numpy(),
-            **{f"group_{g + 1}": summary.group_variance[:, g].numpy() for g in range(n_groups)},
-            "weight": (fusion.omic_weights / fusion.omic_weights.sum()).numpy(),
-        },
-        "groups": {
+            "shared": self.shared_variance.tolist(),
+            "specific": self.specific_variance.tolist(),
+            "weight": (omic_weights / omic_weights.sum()).tolist(),
+        }
+        groups = {
             "omic": [omic for omic in omics for _ in range(n_groups)],
             "group": np.tile(np.arange(1, n_groups + 1), len(omics)),
-            "n_classes": summary.group_classes.flatten().numpy(),
-            "kl": information,
-            "unused": information < MIN_INFORMATION,
-        },
-        "imputation": {
-            "omic": omics,
-            "n_held_out": held_out.n_held_out,
-            "r2_omic_hidden": held_out.omic_hidden,
-            "r2_entries_hidden": held_out.entries_hidden,
-        },
-    }
-    return {name: pd.DataFrame(table, copy=True) for name, table in columns.items()}
+            "variance_explained": self.group_variance.flatten().tolist(),
+            "n_classes": n_classes.flatten().tolist(),
+            "unused": (~self.above_noise & (n_classes == 0)).flatten().tolist(),
+        }
+        return {
+            "history": self.history.copy(),
+            "variance_explained": pd.DataFrame(variance),
+            "groups": pd.DataFrame(groups),
+        }

@@ -12,9 +12,8 @@ from ..components import leading_components
 N_JOINT = 32
 # An omic's weight is this power of the share of it that the other omics explain, so noise gets none.
 WEIGHT_POWER = 4
+# The specific parts of all omics together, against a shared latent of unit length.
 SPECIFIC_WEIGHT = 0.9
-TRAIT_WEIGHT = 1.0
-FLAT = 0.5
 
 
 @dataclass(frozen=True)
@@ -33,26 +32,18 @@ class Fusion:
         discrete: Tensor,
         present: Tensor,
     ) -> Self:
-        """`effects` are in units of each omic's total spread; `discrete` marks the groups that hold a trait."""
+        """`effects` are in units of each omic's total spread; `discrete` marks groups that hold a trait."""
         weights = agreement.clamp(min=0.02) ** WEIGHT_POWER
         weights /= weights.square().mean().sqrt()
-        centres = torch.stack(
-            [omic[has].mean(0, keepdim=True) for omic, has in zip(means, present, strict=True)]
-        )
+        centres = torch.stack([omic[has].mean(0)[None] for omic, has in zip(means, present, strict=True)])
         deviations = _deviations(means, centres, present)
         maps = [torch.eye(codes.shape[2])]
         for omic, has in enumerate(present):
-            traits = discrete[omic, :, None, None] * effects[omic]
-            gradients = _evened(deviations[omic, has], (effects[omic] - traits).flatten(0, 1))
+            traits = (discrete[omic, :, None, None] * effects[omic]).flatten(0, 1)
+            gradients = _evened(deviations[omic, has], effects[omic].flatten(0, 1) - traits)
             # A discrete trait is surely no noise, so it counts even where no other omic agrees.
-            both = torch.cat(
-                [
-                    SPECIFIC_WEIGHT * weights[omic] * gradients / len(codes) ** 0.5,
-                    TRAIT_WEIGHT * traits.flatten(0, 1),
-                ],
-                dim=1,
-            )
-            maps.append(both)
+            both = torch.cat([weights[omic] * gradients, weights[omic].clamp(min=1) * traits], dim=1)
+            maps.append(SPECIFIC_WEIGHT / len(codes) ** 0.5 * both)
         spreading = torch.block_diag(*maps)
         spread = torch.cat([_shared(codes, weights), *deviations], dim=1) @ spreading
         axes = leading_components(spread.T, N_JOINT)
@@ -74,8 +65,8 @@ def _deviations(means: Tensor, centres: Tensor, present: Tensor) -> Tensor:
 
 
 def _evened(deviations: Tensor, effects: Tensor) -> Tensor:
-    """Spread the same variance more evenly over its axes: it then sharpens neighbours without moving clusters."""
+    """Spread the same variance more evenly over its axes, to sharpen neighbours without moving clusters."""
     _, strength, axes = torch.linalg.svd(deviations @ effects, full_matrices=False)
-    gain = (strength + 0.02 * strength[0] + 1e-12) ** -FLAT
+    gain = (strength + 0.02 * strength[0] + 1e-12).rsqrt()
     gain *= strength.norm() / (strength * gain).norm().clamp(min=1e-30)
     return effects @ axes.T * gain

@@ -14,27 +14,31 @@ from torch.nn.functional import normalize, pad
 
 from ..components import leading_components
 from ..training import Trainer
-from .traits import find_traits, without
+from .traits import classifier, find_traits, without
 
 PRIOR = 0.5
 START_EVIDENCE = 50.0
-# Evidence moves this much faster than the weights, so that an idle group reaches its prior in time.
+# Evidence moves this much faster than the weights: it has orders of magnitude to cover.
 EVIDENCE_GAIN = 4.0
-TRAIT_LOGIT = 8.0
+# In units of the median component's spread, which is also the unit of the reconstruction error.
+INPUT_NOISE = 0.3
+# That unit overstates the noise along one axis, so a KL weight of 1 would silence real signal.
+KL_WEIGHT = 0.1
 RATE = 0.03
-KL_WEIGHT = 1.0
 
 
 @dataclass(frozen=True)
 class GroupNetwork:
-    """Concentrations are the prior's plus a group's evidence, dealt out over its categories."""
+    """A group's concentrations are the prior's, plus its evidence dealt out over its categories."""
 
-    # The noise of an omic, and the spread of each component with it and of each residual.
-    noise_sd: Tensor
+    unit: Tensor
     input_sd: Tensor
     residual_sd: Tensor
-    # Very negative for the categories that a discrete trait leaves spare, else zero.
-    closed: Tensor
+    # The classes of each group's discrete trait, or 0. Such a group keeps its classifier: training
+    # would trade clean classes for a little more variance.
+    n_classes: Tensor
+    trait_slopes: Tensor
+    trait_bias: Tensor
     encoder: Tensor
     encoder_bias: Tensor
     log_evidence: Tensor
@@ -50,91 +54,76 @@ class GroupNetwork:
         shape: tuple[int, int],
         n_steps: int,
         trainer: Trainer,
-    ) -> tuple[Self, Tensor, pd.DataFrame]:
-        """Return the network, the number of classes of each group's trait (0 for none), and the history."""
+    ) -> tuple[Self, pd.DataFrame]:
         share = (present / present.sum(1, keepdim=True))[..., None]
         sd, residual_sd = ((share * part.square()).sum(1, keepdim=True).sqrt() for part in (x, residuals))
-        noise_sd = torch.where(sd > 0, sd, torch.nan).nanmedian(2, keepdim=True).values
-        input_sd = sd.hypot(noise_sd)
-        logits = torch.zeros(*present.shape, *shape)
+        unit = torch.where(sd > 1e-3, sd, torch.nan).nanmedian(2, keepdim=True).values
+        input_sd, residual_sd = sd.hypot(unit), residual_sd.hypot(unit)
+
         n_classes = torch.zeros(len(x), shape[0], dtype=torch.int64)
+        slopes, bias = torch.zeros(len(x), x.shape[2], *shape), torch.zeros(len(x), 1, *shape)
+        logits = torch.zeros(*present.shape, *shape)
         for omic, has in enumerate(present):
-            logits[omic, has], n_classes[omic] = _starting_logits(
-                residuals[omic, has], shape, trainer.generator
-            )
-        spare = (n_classes[..., None] > 0) & (torch.arange(shape[1]) >= n_classes[..., None])
-        encoder, encoder_bias = _regress(
-            x / input_sd, logits.flatten(2), share, (noise_sd / input_sd).square()
-        )
-        network = cls(
-            noise_sd=noise_sd,
-            input_sd=input_sd,
-            residual_sd=residual_sd.hypot(noise_sd),
-            closed=-1e4 * spare[:, None],
-            encoder=encoder,
-            encoder_bias=encoder_bias,
-            log_evidence=torch.zeros(len(x), 1, shape[0], 1, requires_grad=True),
-            decoder=torch.empty(0),
-            decoder_bias=torch.empty(0),
-        )
-        with torch.no_grad():
-            means = network.means(x).flatten(2)
-        decoder, decoder_bias = _regress(means, residuals / network.residual_sd, share, torch.tensor(3e-3))
+            traits = find_traits(residuals[omic, has], *shape, trainer.generator)
+            for group, trait in enumerate(traits):
+                n_classes[omic, group] = width = trait.shape[1]
+                bias[omic, 0, group, width:] = -1e4
+                slopes[omic, :, group, :width], bias[omic, 0, group, :width] = classifier(x[omic, has], trait)
+            if len(traits) < shape[0]:
+                rest = without(residuals[omic, has], traits)
+                logits[omic, has, len(traits) :] = _gradient_logits(rest, shape[0] - len(traits), shape[1])
+
+        penalty = (INPUT_NOISE * unit / input_sd).square()
+        encoder = _regress(x / input_sd, logits.flatten(2), share, penalty)
+        log_evidence = torch.zeros(len(x), 1, shape[0], 1, requires_grad=True)
+        no_decoder = torch.empty(0), torch.empty(0)
+        traits_part = n_classes, slopes.flatten(2), bias.flatten(2)
+        network = cls(unit, input_sd, residual_sd, *traits_part, *encoder, log_evidence, *no_decoder)
+        means = network.posterior(x).mean.detach().flatten(2)
+        decoder, decoder_bias = _regress(means, residuals / residual_sd, share, torch.tensor(3e-3))
         network = replace(network, decoder=decoder, decoder_bias=decoder_bias)
         data = [x, residuals, present.float()]
-        network, history = trainer.train(network, data, cls._losses, n_steps=n_steps, rate=RATE, decay=0)
-        return network, n_classes, history
+        return trainer.train(network, data, cls._losses, n_steps=n_steps, rate=RATE, decay=0)
 
     @property
     def effects(self) -> Tensor:
         """What each category adds to the components: omics x groups x categories x components."""
-        return (self.decoder * self.residual_sd).unflatten(1, self.closed.shape[2:])
+        return (self.decoder * self.residual_sd).unflatten(1, (self.n_classes.shape[1], -1))
 
     def posterior(self, x: Tensor) -> Dirichlet:
-        logits = torch.baddbmm(self.encoder_bias, x / self.input_sd, self.encoder)
-        dealt = (logits.unflatten(2, self.closed.shape[2:]) + self.closed).softmax(3)
+        by_group = (self.n_classes.shape[1], -1)
+        logits = torch.where(
+            self.n_classes[:, None, :, None] > 0,
+            torch.baddbmm(self.trait_bias, x, self.trait_slopes).unflatten(2, by_group),
+            torch.baddbmm(self.encoder_bias, x / self.input_sd, self.encoder).unflatten(2, by_group),
+        )
         evidence = START_EVIDENCE * (EVIDENCE_GAIN * self.log_evidence).exp()
-        return Dirichlet(PRIOR + evidence * dealt, validate_args=False)
-
-    def means(self, x: Tensor) -> Tensor:
-        return self.posterior(x).mean
-
-    @staticmethod
-    def information(posterior: Dirichlet) -> Tensor:
-        """KL divergence from the prior, in nats: omics x samples x groups."""
-        prior = posterior.concentration.new_full(posterior.event_shape, PRIOR)
-        return kl_divergence(posterior, Dirichlet(prior, validate_args=False))
+        return Dirichlet(PRIOR + evidence * logits.softmax(3), validate_args=False)
 
     def _losses(self, noise: Tensor, x: Tensor, residuals: Tensor, present: Tensor) -> dict[str, Tensor]:
-        posterior, effects = self.posterior(x + self.noise_sd * noise), self.effects
+        posterior, effects = self.posterior(x + INPUT_NOISE * self.unit * noise), self.effects
         means = posterior.mean
         decoded = torch.baddbmm(self.decoder_bias * self.residual_sd, means.flatten(2), effects.flatten(1, 2))
         # The decoder is linear, so the expected error needs no sampling: add the posterior's variance.
         gram, by_group = effects @ effects.mT, means.transpose(1, 2)
         spread = (by_group * (gram.diagonal(dim1=2, dim2=3)[:, :, None] - by_group @ gram)).sum(3).mT
         variance = (spread / (posterior.concentration.sum(3) + 1)).sum(2)
-        error = ((residuals - decoded).square().sum(2) + variance) / (2 * self.noise_sd[:, 0].square())
+        error = ((residuals - decoded).square().sum(2) + variance) / (2 * self.unit[:, 0].square())
+        prior = Dirichlet(means.new_full(posterior.event_shape, PRIOR), validate_args=False)
         share = present / present.sum()
         return {
             "reconstruction": (error * share).sum(),
-            "kl": KL_WEIGHT * (self.information(posterior).sum(2) * share).sum(),
+            "kl": KL_WEIGHT * (kl_divergence(posterior, prior).sum(2) * share).sum(),
         }
 
 
-def _starting_logits(
-    residuals: Tensor, shape: tuple[int, int], generator: torch.Generator
-) -> tuple[Tensor, Tensor]:
-    """Give a group to each discrete trait, and the strongest remaining gradients to the other groups."""
-    n_groups, size = shape
-    traits = find_traits(residuals, n_groups, size, generator)
-    logits = [pad(TRAIT_LOGIT * trait, (0, size - trait.shape[1])) for trait in traits]
-    if n_free := n_groups - len(traits):
-        axes = leading_components(without(residuals, traits), n_free * (size - 1)) * len(residuals) ** 0.5
-        axes = pad(axes, (0, n_free * (size - 1) - axes.shape[1]))
-        # Helmert contrasts: orthonormal directions within the simplex.
-        contrasts = normalize(torch.ones(size, size).tril(-1) - torch.arange(size).diag(), dim=1)[1:]
-        logits += [chunk @ contrasts for chunk in axes.split(size - 1, dim=1)]
-    return torch.stack(logits, dim=1), torch.tensor([trait.shape[1] for trait in traits] + [0] * n_free)
+def _gradient_logits(residuals: Tensor, n_groups: int, size: int) -> Tensor:
+    """Deal the strongest axes of `residuals` to the groups in order, as many as a simplex holds."""
+    n_axes = n_groups * (size - 1)
+    axes = leading_components(residuals, n_axes) * len(residuals) ** 0.5
+    # Helmert contrasts: orthonormal directions within the simplex.
+    contrasts = normalize(torch.ones(size, size).tril(-1) - torch.arange(size).diag(), dim=1)[1:]
+    return pad(axes, (0, n_axes - axes.shape[1])).unflatten(1, (n_groups, -1)) @ contrasts
 
 
 def _regress(inputs: Tensor, targets: Tensor, share: Tensor, penalty: Tensor) -> tuple[Tensor, Tensor]:

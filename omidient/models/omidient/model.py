@@ -13,11 +13,11 @@ from ..contract import JOINT, Model, whole_number
 from ..imputation import HeldOutScores, Imputer, fill_training_gaps
 from ..progress import Progress, tracking
 from ..training import Trainer, usable_device
-from . import diagnostics
-from .autoencoder import AutoEncoder, Summary
+from .autoencoder import AutoEncoder
+from .diagnostics import Summary
 from .fusion import N_JOINT
 
-N_SHARED, N_GROUPS, GROUP_SIZE, N_STEPS = 16, 4, 8, 300
+N_SHARED, N_GROUPS, GROUP_SIZE, N_STEPS = 16, 4, 8, 500
 SHARED = "shared"
 
 
@@ -30,6 +30,39 @@ class State:
 
 
 class Omidient(Model[State]):
+    """A product-of-Dirichlet auto-encoder with a contrastive shared latent.
+
+    Parameters
+    ----------
+    n_shared
+        Width of the shared latent.
+    n_groups, group_size
+        Each omic's specific latent is `n_groups` points, each on a simplex of `group_size` categories.
+    n_steps
+        Minibatch steps: four fifths train the shared latent, the rest the groups.
+    omics
+        The omics to fit on; by default all.
+    layer
+        The layer to read, for all omics or as `{omic: layer}`; by default `.X`.
+    scale
+        "linear", "log", "counts", "proportion" or "binary", for all omics or as `{omic: scale}`;
+        by default recognised from the values.
+    device
+        The torch device that trains the networks. The fitted model lives on the CPU.
+    progress
+        Whether to show a bar, or a function to call with (done, total).
+    random_state
+        The seed. The same data and seed give the same model, in any order of samples, features and omics.
+
+    Examples
+    --------
+    >>> import omidient as om
+    >>> mdata = om.datasets.simulate(n_samples=60, n_features={"mrna": 40, "meth": 30})
+    >>> model = om.Omidient(n_steps=20, progress=False).fit(mdata[:50])
+    >>> model.transform(mdata[50:]).shape
+    (10, 32)
+    """
+
     key = "omidient"
     state_type = State
 
@@ -87,10 +120,9 @@ class Omidient(Model[State]):
 
     @property
     def diagnostics_(self) -> dict[str, pd.DataFrame]:
-        state = self._state
-        return diagnostics.tables(
-            list(self._schema.omics), state.summary, state.network.fusion, state.held_out
-        )
+        omics, network = list(self._schema.omics), self._state.network
+        tables = self._state.summary.tables(omics, network.fusion.omic_weights, network.groups.n_classes)
+        return tables | {"imputation": self._state.held_out.table(omics)}
 
     def _learn(self, schema: Schema, cohort: Cohort) -> State:
         if reserved := {JOINT, SHARED} & set(schema.omics):

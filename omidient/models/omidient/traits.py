@@ -41,6 +41,18 @@ def without(residuals: Tensor, traits: list[Tensor]) -> Tensor:
     return residuals - basis @ (basis.T @ residuals)
 
 
+def classifier(x: Tensor, trait: Tensor) -> tuple[Tensor, Tensor]:
+    """Return the slopes and intercepts that read a trait's log-odds from `x`: shrunken linear discriminants."""
+    sizes = trait.sum(0)
+    centres = trait.T @ x / sizes[:, None]
+    deviations = x - trait @ centres
+    within = deviations.T @ deviations / len(x)
+    variances = within.diagonal()
+    ridge = variances[x.any(0)].median() * len(within) / len(x) + 1e-4
+    slopes = torch.linalg.solve(within + ridge * torch.eye(len(within)), centres.T)
+    return slopes, sizes.log() - (centres * slopes.T).sum(1) / 2
+
+
 class _Search:
     """Mixtures on the leading, whitened axes. Memberships are starts x classes x samples."""
 
