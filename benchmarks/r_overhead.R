@@ -28,7 +28,8 @@ for _ in sys.stdin:
 cohort <- suppressMessages(readMuData(path))
 python <- processx::process$new(
     reticulate::py_config()$python, c("-c", worker, path),
-    stdin = "|", stdout = "|", stderr = ""
+    stdin = "|", stdout = "|", stderr = "",
+    env = c("current", LD_LIBRARY_PATH = "")
 )
 
 secondsInPython <- function() {

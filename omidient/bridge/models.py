@@ -1,7 +1,7 @@
 """Fitting and using a model that R keeps as the bytes of its file."""
 
 import tempfile
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
@@ -10,6 +10,7 @@ from mudata import MuData
 
 import omidient as om
 
+from ..models.progress import Progress
 from .cohorts import Lists, latent_of, layers_of, omic_of, to_mudata
 
 
@@ -30,7 +31,7 @@ def _results(mdata: MuData) -> Lists:
     return {"latents": {key: latent_of(mdata, key) for key in keys}, "metadata": mdata.uns}
 
 
-def fit(cohort: Lists, options: Lists, progress: Callable[[int, int], None]) -> Lists:
+def fit(cohort: Lists, options: Lists, progress: Progress) -> Lists:
     mdata = to_mudata(cohort)
     model = om.tl.omidient(mdata, layer=layers_of(cohort) or None, progress=progress, **options)
     with _scratch_file() as path:

@@ -9,7 +9,7 @@ from importlib import import_module
 
 from ..io.h5mu import quiet_mudata
 from .cohorts import tables_left_alone
-from .wire import Record, pack, unpack
+from .wire import Record, Unwound, pack, unpack
 from .wording import in_r_terms
 
 
@@ -59,6 +59,8 @@ def run(name: str, arguments: Record) -> Record:
         with _listening(notebook), tables_left_alone():
             value = getattr(import_module(f".{module}", __package__), function)(**unpack(arguments))
             reply = {"status": "finished", "value": pack(value)}
+    except Unwound:
+        reply = {"status": "interrupted"}
     except ImportError:
         raise
     except Exception as error:

@@ -6,13 +6,21 @@ makes a fit ten times slower, and with any it changes the rounding, so that R an
 
 import multiprocessing
 import os
+import pickle
 import signal
-from functools import cache, partial
-from multiprocessing.connection import Connection
+import socket
+import sysconfig
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from functools import cache
+from multiprocessing.connection import wait
 from multiprocessing.process import BaseProcess
 from pathlib import Path
+from typing import Any
 
-from .wire import Record, Unwound
+from .wire import Record
+
+_HUNG_UP = (EOFError, ConnectionError, pickle.UnpicklingError)
 
 
 def run_here(name: str, arguments: Record) -> Record:
@@ -27,60 +35,77 @@ def run_here(name: str, arguments: Record) -> Record:
 
 
 def run_apart(name: str, arguments: Record) -> Record:
-    """`session.run`, in the worker. R functions among the arguments are told, not asked."""
+    """`session.run`, in the worker."""
     callbacks = [function.pop("call") for function in _functions(arguments)]
-    process, connection = _worker(os.getpid())
+    process, line = _worker(os.getpid())
     try:
-        connection.send((name, arguments, Path.cwd()))
-        while True:
-            # Waking up gives Python the chance to see an interrupt.
-            if connection.poll(0.1):
-                callback, content = connection.recv()
-                if callback is None:
-                    return content
-                if not callbacks[callback](content)["finished"]:
-                    raise Unwound
+        callback, content = _exchange(line, (name, arguments, Path.cwd()))
+        while callback is not None:
+            callback, content = _exchange(line, callbacks[callback](content))
+        return content
     except BaseException as error:
         process.kill()
         process.join()
+        line.close()
         _worker.cache_clear()
-        if isinstance(error, EOFError | ConnectionError):
+        if isinstance(error, _HUNG_UP):
             text = "The Python process that runs the model died. If memory ran out, use fewer features."
             return {"status": "failed", "text": text}
         raise
 
 
 @cache
-def _worker(_owner: int) -> tuple[BaseProcess, Connection]:
+def _worker(_owner: int) -> tuple[BaseProcess, socket.socket]:
     """Start a worker for the process `_owner`: a fork of R, as in mclapply, must not share its parent's."""
-    context = multiprocessing.get_context("spawn")
-    ours, theirs = context.Pipe()
-    process = context.Process(target=_serve, args=(theirs,), daemon=True)
-    process.start()
-    theirs.close()
+    ours, theirs = socket.socketpair()
+    with theirs, _own_libraries_first():
+        process = multiprocessing.get_context("spawn").Process(target=_serve, args=(theirs,), daemon=True)
+        process.start()
     return process, ours
+
+
+@contextmanager
+def _own_libraries_first() -> Iterator[None]:
+    """R has its children search the system's libraries first, where another release's libpython may be."""
+    inherited = os.environ.get("LD_LIBRARY_PATH")
+    if inherited:
+        os.environ["LD_LIBRARY_PATH"] = f"{sysconfig.get_config_var('LIBDIR')}{os.pathsep}{inherited}"
+    try:
+        yield
+    finally:
+        if inherited:
+            os.environ["LD_LIBRARY_PATH"] = inherited
 
 
 def _functions(arguments: Record) -> list[Record]:
     return [item for item in arguments["items"] if isinstance(item, dict) and item["type"] == "function"]
 
 
-def _serve(connection: Connection) -> None:
+def _exchange(line: socket.socket, message: Any) -> Any:
+    # Pickled straight into the socket: multiprocessing's pipes would copy each omic several times.
+    with line.makefile("wb") as stream:
+        pickle.dump(message, stream, protocol=5)
+    return _receive(line)
+
+
+def _receive(line: socket.socket) -> Any:
+    # Waking up gives Python the chance to see an interrupt.
+    while not wait([line], 0.1):
+        pass
+    with line.makefile("rb") as stream:
+        return pickle.load(stream)
+
+
+def _serve(line: socket.socket) -> None:
     # Ctrl-C in a terminal reaches this process too, but it is R's to act on.
     signal.signal(signal.SIGINT, signal.SIG_IGN)
-
-    def tell(callback: int, content: Record) -> Record:
-        connection.send((callback, content))
-        return {"finished": True, "value": None}
-
-    try:
+    with suppress(*_HUNG_UP):
+        request = _receive(line)
         while True:
-            name, arguments, folder = connection.recv()
+            name, arguments, folder = request
             os.chdir(folder)
             for number, function in enumerate(_functions(arguments)):
-                function["call"] = partial(tell, number)
-            connection.send((None, run_here(name, arguments)))
-            del arguments
-    except (EOFError, ConnectionError):
-        # R has ended.
-        return
+                function["call"] = lambda content, number=number: _exchange(line, (number, content))
+            reply = run_here(name, arguments)
+            del request, arguments
+            request = _exchange(line, (None, reply))

@@ -12,9 +12,9 @@ withClusterProfiler <- function(prepared, options, progress) {
         pvalueCutoff = 1, pAdjustMethod = "BH",
         TERM2GENE = prepared$term2gene, TERM2NAME = prepared$term2name
     )
-    advance <- progressBar(progress)
+    advance <- progressBar()
     results <- lapply(seq_len(nrow(runs)), function(i) {
-        on.exit(advance(i, nrow(runs)))
+        on.exit(if (isTRUE(progress)) advance(i, nrow(runs)))
         if (gsea) {
             runGsea(prepared$query, runs[i, ], shared, options$random_state)
         } else {

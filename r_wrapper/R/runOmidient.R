@@ -39,7 +39,7 @@ runOmidient <- function(x, omics = NULL, assay = NULL, scale = NULL,
         random_state = wholeNumber(seed)
     ))
     cohort <- plainCohort(narrowCohort(asCohort(x), omics, assay))
-    advance <- progressBar(progress)
+    advance <- if (isTRUE(progress)) progressBar() else FALSE
     fitted <- callPython(
         "models.fit",
         cohort = withoutTables(cohort), options = options,
@@ -54,10 +54,7 @@ chosenAssays <- function(cohort) {
 
 # A function(done, total) that draws a bar, which ends with the calling function
 # at the latest.
-progressBar <- function(shown, frame = parent.frame()) {
-    if (!isTRUE(shown)) {
-        return(function(done, total) NULL)
-    }
+progressBar <- function(frame = parent.frame()) {
     bar <- NULL
     withr::defer(if (!is.null(bar)) close(bar), frame)
     function(done, total) {

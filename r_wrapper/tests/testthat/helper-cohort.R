@@ -38,9 +38,10 @@ replacing <- function(...) {
     replace(omics, names(list(...)), list(...))
 }
 
-# Runs Python code in a process of its own, with `arguments` as sys.argv[1:].
+# Runs Python code as a shell would, without R's libraries; `...` is its argv.
 runPython <- function(code, ...) {
     stopifnot(omidientAvailable())
+    withr::local_envvar(LD_LIBRARY_PATH = NA)
     output <- system2(
         reticulate::py_config()$python, shQuote(c("-c", code, ...)),
         stdout = TRUE, stderr = TRUE
