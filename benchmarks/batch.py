@@ -14,9 +14,8 @@ import warnings
 
 import numpy as np
 import pandas as pd
+from protocol import neighbour_f1
 from sklearn.linear_model import LinearRegression
-from sklearn.model_selection import RepeatedStratifiedKFold, cross_val_score
-from sklearn.neighbors import KNeighborsClassifier
 
 import omidient as om
 from omidient.io.h5mu import read_h5mu
@@ -31,14 +30,12 @@ def explained(latent: np.ndarray, factors: pd.DataFrame) -> float:
 
 def measure(latent: np.ndarray, obs: pd.DataFrame, batch: str, label: str) -> dict[str, float]:
     labelled = obs[label].notna().to_numpy()
-    folds = RepeatedStratifiedKFold(n_splits=5, n_repeats=5, random_state=0)
     labels = obs[label][labelled].to_numpy(str)
-    f1 = cross_val_score(KNeighborsClassifier(5), latent[labelled], labels, cv=folds, scoring="f1_macro")
     return {
         "batch R2": explained(latent, obs[[batch]]),
         "beyond label": explained(latent, obs[[batch, label]]) - explained(latent, obs[[label]]),
         "chance": (obs[batch].nunique() - 1) / (len(obs) - 1),
-        "macro F1": f1.mean(),
+        "macro F1": np.mean([neighbour_f1(latent[labelled], labels, seed) for seed in range(5)]),
     }
 
 

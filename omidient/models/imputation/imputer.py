@@ -26,6 +26,9 @@ class Imputer:
     # Empty where every sample had it.
     subsets: list[Tensor]
     centres: list[Tensor]
+    # A feature whose variance comes from one or two patients, as a rare mutation's does, co-varies by
+    # chance: its predictions shrink by one over the effective number of patients behind it.
+    reliabilities: list[Tensor]
 
     @classmethod
     def learn(cls, filled: list[Tensor], present: Tensor) -> Self:
@@ -42,7 +45,8 @@ class Imputer:
                 subset = leading_components(centred, rank).T @ centred
             subsets.append(subset)
             centres.append(centre)
-        return cls([axes.T @ omic for omic in filled], present.sum(1).tolist(), subsets, centres)
+        rows, reliabilities = [axes.T @ omic for omic in filled], [_reliability(omic) for omic in filled]
+        return cls(rows, present.sum(1).tolist(), subsets, centres, reliabilities)
 
     def fill_gaps(self, scores: list[Tensor]) -> list[Tensor]:
         """Fill scattered gaps from the same omic; an absent omic becomes zero."""
@@ -62,7 +66,8 @@ class Imputer:
                 samples = (sources == pattern).all(1)
                 known = {source: filled[source][samples] for source in pattern.nonzero()[:, 0].tolist()}
                 expected[samples] = self._predict(target, known)
-            imputed.append(expected + self._fill([omic - expected], [fillers[target]])[0])
+            expected += self._fill([omic - expected], [fillers[target]])[0]
+            imputed.append(torch.where(omic.isnan(), expected * self.reliabilities[target], omic))
         return imputed
 
     def _fillers(self, scores: list[Tensor]) -> list[GapFiller | None]:
@@ -87,3 +92,9 @@ class Imputer:
             subset = self.subsets[target]
             inputs, targets = subset @ inputs, subset @ targets
         return predict_omic(inputs, targets, self.n_samples[target], new)
+
+
+def _reliability(scores: Tensor) -> Tensor:
+    squares = scores.square()
+    total = squares.sum(0)
+    return 1 - squares.square_().sum(0) / total.square().clamp(min=1e-30)
