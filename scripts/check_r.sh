@@ -13,6 +13,9 @@ if [[ ! -x $RETICULATE_PYTHON ]]; then
     exit 1
 fi
 
+# The fits are small, and threads that wait for a busy core slow them many times over.
+export OMP_NUM_THREADS=${OMP_NUM_THREADS:-1}
+
 # R CMD check would ask CRAN for its index. An empty repository keeps it off the network.
 mkdir -p repository/src/contrib library
 touch repository/src/contrib/PACKAGES

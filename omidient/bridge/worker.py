@@ -4,6 +4,7 @@ Loaded into R's process on Linux, torch binds to R's BLAS in place of its own. W
 makes a fit ten times slower, and with any it changes the rounding, so that R and Python would disagree.
 """
 
+import atexit
 import multiprocessing
 import os
 import pickle
@@ -61,6 +62,7 @@ def _worker(_owner: int) -> tuple[BaseProcess, socket.socket]:
     with theirs, _own_libraries_first():
         process = multiprocessing.get_context("spawn").Process(target=_serve, args=(theirs,), daemon=True)
         process.start()
+    atexit.register(ours.close)
     return process, ours
 
 
