@@ -1,15 +1,14 @@
 # %% [markdown]
 # # From muon to limma and gene sets
 #
-# This script integrates three omics of 769 TCGA breast tumours, looks at the result with scanpy and muon,
+# This script integrates three omics of 769 TCGA breast tumours, looks at the result with muon,
 # removes a batch effect with limma, and asks which biological processes lie behind the latent dimensions.
 # Run it with `python vignettes/muon_workflow.py`, or cell by cell in an editor that knows `# %%`.
 #
-# The limma step needs R with limma, and `pip install 'omidient[r]'`. Nothing else needs R.
+# The limma step needs R with limma, and `pip install '.[r]'` in a clone. Nothing else needs R.
 
 # %%
 import muon as mu
-import scanpy as sc
 
 import omidient as om
 
@@ -28,11 +27,12 @@ print(mdata.uns["omidient"]["variance_explained"])
 # %% [markdown]
 # ## Neighbours and UMAP
 #
-# From here on the latent is used like a PCA. (`mu.tl.umap` expects the graph of `mu.pp.neighbors`.)
+# From here on the latent is used like a PCA. `om.pp.neighbors` is `sc.pp.neighbors`, recorded the way
+# that `mu.tl.umap` expects.
 
 # %%
-sc.pp.neighbors(mdata, use_rep="X_omidient")
-sc.tl.umap(mdata)
+om.pp.neighbors(mdata)
+mu.tl.umap(mdata)
 mu.pl.umap(mdata, color="subtype", show=False)
 
 # %% [markdown]

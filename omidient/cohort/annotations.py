@@ -8,8 +8,10 @@ from .messages import quoted
 
 def sample_column(mdata: MuData, name: str) -> pd.Series:
     """Return a column in `mdata.obs_names` order: from the global `obs`, or else joined from the omics."""
-    if name in mdata.obs:
-        return mdata.obs[name]
+    # An .h5mu file cannot hold a column such as ER/PR, and stores it as ER_PR.
+    for spelling in (name, name.replace("/", "_")):
+        if spelling in mdata.obs:
+            return mdata.obs[spelling]
     holders = [omic for omic, adata in mdata.mod.items() if name in adata.obs]
     if not holders:
         known = dict.fromkeys(c for part in (mdata, *mdata.mod.values()) for c in part.obs.columns)

@@ -6,7 +6,7 @@ from mudata import MuData
 from scipy.sparse.csgraph import connected_components
 
 from .arrays import Cohort
-from .messages import quoted
+from .messages import first_entry, quoted
 
 MIN_SAMPLES = 5
 MAX_VALUES = 1_000_000_000
@@ -65,10 +65,9 @@ def require_within_limit(omic: str, n_samples: int, n_features: int) -> None:
 def require_finite(omic: str, values: np.ndarray, samples: pd.Index, features: pd.Index) -> None:
     infinite = (values > MAX_MAGNITUDE) | (values < -MAX_MAGNITUDE)
     if infinite.any():
-        row, column = np.unravel_index(infinite.argmax(), infinite.shape)
         raise ValueError(
-            f"Omic {omic!r} holds {values[row, column]} for sample {samples[row]!r}, feature "
-            f"{features[column]!r} ({infinite.sum():,} such in all). Replace infinite or huge values with "
+            f"Omic {omic!r} holds {first_entry(values, infinite, samples, features)} "
+            f"({infinite.sum():,} such in all). Replace infinite or huge values with "
             "NaN; if they come from log(0), add a pseudo-count before the logarithm."
         )
 
@@ -79,10 +78,9 @@ def as_numbers(omic: str, matrix: np.ndarray, samples: pd.Index, features: pd.In
     numbers = pd.to_numeric(entries, errors="coerce")
     unreadable = (numbers.isna() & entries.notna()).to_numpy()
     if unreadable.any():
-        row, column = np.unravel_index(unreadable.argmax(), matrix.shape)
         raise ValueError(
-            f"Omic {omic!r} holds {matrix[row, column]!r} for sample {samples[row]!r}, feature "
-            f"{features[column]!r}. Values must be numbers, with NaN for what is missing."
+            f"Omic {omic!r} holds {first_entry(matrix, unreadable, samples, features)}. "
+            "Values must be numbers, with NaN for what is missing."
         )
     return numbers.to_numpy(np.float64, na_value=np.nan).reshape(matrix.shape)
 

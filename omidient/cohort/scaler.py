@@ -18,6 +18,8 @@ class Scaler:
     sd: np.ndarray
     low: np.ndarray
     high: np.ndarray
+    # On a logarithmic scale, how far the log of a feature's mean lies above its mean log; else zero.
+    skew: np.ndarray
 
     @classmethod
     def learn(cls, values: np.ndarray, kind: str | None = None) -> Self:
@@ -35,7 +37,10 @@ class Scaler:
         scaled[gaps] = 0
         sd = np.sqrt(np.einsum("ij,ij->j", scaled, scaled, dtype=np.float64) / np.maximum(count, 1))
         sd = np.where(high > low, sd, 0).astype(np.float32)
-        return cls(scale, mean, sd, np.fmin(low, mean), np.fmax(high, mean))
+        skew = np.zeros_like(mean)
+        if scale.logarithmic:
+            skew = np.log(np.maximum(np.exp(scaled).sum(axis=0, where=~gaps) / np.maximum(count, 1), 1))
+        return cls(scale, mean, sd, np.fmin(low, mean), np.fmax(high, mean), skew.astype(np.float32))
 
     def standardise(self, values: np.ndarray) -> np.ndarray:
         """Return z-scores on the fitting scale; NaN stays NaN."""
@@ -44,6 +49,11 @@ class Scaler:
         scores /= np.where(self.sd > 0, self.sd, np.inf)
         return scores
 
-    def restore(self, scores: np.ndarray, observed: np.ndarray) -> np.ndarray:
-        """Return z-scores in input units, held within each feature's training range."""
-        return self.scale.invert(np.clip(scores * self.sd + self.mean, self.low, self.high), observed)
+    def restore(self, scores: np.ndarray, observed: np.ndarray, r2: np.ndarray) -> np.ndarray:
+        """Return predicted z-scores in input units, held within each feature's training range.
+
+        The exponential of an expected logarithm falls short of the expected value, the more so the less of
+        the feature is predicted: `r2` is that share.
+        """
+        scaled = scores * self.sd + self.mean + self.skew * (1 - np.nan_to_num(r2).clip(0, 1))
+        return self.scale.invert(np.clip(scaled, self.low, self.high), observed)

@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 
 from .arrays import Omic
-from .messages import quoted
+from .messages import first_entry, quoted
 
 KINDS = ("linear", "log", "counts", "proportion", "binary")
 # How far arithmetic upstream may have pushed a value past 0 or 1.
@@ -75,11 +75,10 @@ class Scale:
             return
         outside = (omic.values < -ROUND_OFF) | (omic.values > (np.inf if self.logarithmic else 1 + ROUND_OFF))
         if outside.any():
-            row, column = np.unravel_index(outside.argmax(), outside.shape)
             raise ValueError(
-                f"Omic {name!r} is on the {self.kind!r} scale, which cannot hold {omic.values[row, column]:g} "
-                f"(sample {samples[row]!r}, feature {omic.features[column]!r}). Give it in the units of the "
-                f"training data, or fit with scale={{{name!r}: 'linear'}}."
+                f"Omic {name!r} is on the {self.kind!r} scale, which cannot hold "
+                f"{first_entry(omic.values, outside, samples, omic.features)}. "
+                f"Give it in the units of the training data, or fit with scale={{{name!r}: 'linear'}}."
             )
 
 

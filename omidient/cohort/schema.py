@@ -93,16 +93,20 @@ class Schema:
         """Return z-scores of a matched cohort, an array for each omic."""
         return [self.omics[name].scaler.standardise(omic.values) for name, omic in cohort.omics.items()]
 
-    def restore(self, name: str, cohort: Cohort, scores: np.ndarray, var: dict[str, np.ndarray]) -> AnnData:
+    def restore(
+        self, name: str, cohort: Cohort, scores: np.ndarray, r2_omic: np.ndarray, r2_entries: np.ndarray
+    ) -> AnnData:
         """Fill the gaps of one omic with `scores`, in input units and the training order of features."""
         omic = cohort.omics[name]
         gaps = np.isnan(omic.values)
-        filled = np.where(gaps, self.omics[name].scaler.restore(scores, omic.values), omic.values)
+        r2 = np.where(omic.present[:, None], r2_entries, r2_omic)
+        filled = np.where(gaps, self.omics[name].scaler.restore(scores, omic.values, r2), omic.values)
         columns = omic.features.get_indexer(pd.Index(self.omics[name].features))
+        trust = {"r2_omic_hidden": r2_omic[columns], "r2_entries_hidden": r2_entries[columns]}
         return AnnData(
             filled[:, columns],
             obs=pd.DataFrame(index=cohort.samples),
-            var=pd.DataFrame(var, index=omic.features).iloc[columns].copy(),
+            var=pd.DataFrame(trust, index=omic.features[columns]),
             layers={"imputed": gaps[:, columns]},
         )
 
@@ -120,7 +124,8 @@ class Schema:
             return Omic(features, np.full((len(given.samples), len(features)), np.nan, np.float32))
         columns = omic.features.get_indexer(features)
         absent = features[columns < 0]
-        report = f"Omic {name!r} lacks {len(absent):,} of {len(features):,} training features ({quoted(absent, 3)})"
+        report = f"Omic {name!r} lacks {len(absent):,} of {len(features):,} training features"
+        report += f" ({quoted(absent, 3)})"
         if len(absent) > (1 - MIN_FEATURE_SHARE) * len(features):
             raise ValueError(
                 f"{report}; its own look like {quoted(omic.features, 3)}. At least {MIN_FEATURE_SHARE:.0%} "
@@ -140,5 +145,5 @@ def _require_training_units(name: str, scores: np.ndarray) -> None:
     if seen.size and (typical := np.median(seen)) > MAX_TYPICAL_SCORE:
         raise ValueError(
             f"Omic {name!r} typically lies {typical:,.0f} standard deviations from the training data, so it "
-            "is in other units. Normalise it as the training data was (a logarithm, say), or choose its layer."
+            "is in other units. Normalise it like the training data (a logarithm, say), or choose a layer."
         )

@@ -7,6 +7,8 @@ import pandas as pd
 from anndata import AnnData
 from mudata import MuData
 
+from ..io.h5mu import quiet_mudata
+
 
 def simulate(
     *,
@@ -62,7 +64,8 @@ def simulate(
         values += causes.astype(np.float32) @ rng.standard_normal((causes.shape[1], width), np.float32)
         var = pd.DataFrame(index=[f"{omic}_{number}" for number in range(1, width + 1)])
         omics[omic] = AnnData(values, obs=obs[[]].copy(), var=var)
-    mdata = MuData(omics)
+    with quiet_mudata():
+        mdata = MuData(omics)
     mdata.obs = obs
     mdata.obsm["gradients"] = gradients
     return mdata

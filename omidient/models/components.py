@@ -3,6 +3,14 @@
 import torch
 from torch import Tensor
 
+from .threads import one_thread
+
+
+@one_thread()
+def eigen(symmetric: Tensor) -> tuple[Tensor, Tensor]:
+    """Eigenvalues in ascending order, and their vectors."""
+    return torch.linalg.eigh(symmetric)
+
 
 def leading_components(matrix: Tensor, rank: int) -> Tensor:
     """Return orthonormal columns (rows x at most `rank`): the left singular vectors that are not null."""
@@ -10,7 +18,7 @@ def leading_components(matrix: Tensor, rank: int) -> Tensor:
     if min(n_rows, n_columns) > 3 * rank + 100:
         return _randomised(matrix, rank)
     wide = n_rows <= n_columns
-    values, vectors = torch.linalg.eigh(matrix @ matrix.T if wide else matrix.T @ matrix)
+    values, vectors = eigen(matrix @ matrix.T if wide else matrix.T @ matrix)
     # Single precision cannot tell smaller eigenvalues from zero.
     rank = max(1, min(rank, int((values > 1e-6 * values[-1]).sum())))
     vectors = vectors[:, -rank:].flip(1)

@@ -17,6 +17,7 @@ from ..cohort import Cohort, PerOmic, Schema, checks
 from ..io.model_file import read_model_file, unreadable, write_model_file
 from .progress import Progress
 from .state import from_tree, to_tree
+from .threads import threads_for
 
 State = TypeVar("State")
 
@@ -83,7 +84,8 @@ class Model(ABC, Generic[State]):
     def fit(self, mdata: MuData) -> Self:
         """Learn from `mdata`, which is left untouched."""
         schema, cohort = Schema.learn(mdata, self.omics, self.layer, self.scale)
-        self._fitted = schema, self._learn(schema, cohort)
+        with threads_for(omic.values for omic in cohort.omics.values()):
+            self._fitted = schema, self._learn(schema, cohort)
         return self
 
     def transform(self, mdata: MuData, *, layer: PerOmic = None) -> np.ndarray:
@@ -95,10 +97,12 @@ class Model(ABC, Generic[State]):
 
     def latents(self, mdata: MuData, *, layer: PerOmic = None) -> dict[str, np.ndarray]:
         """Like `transform`, but return every block of `dimensions_` by name."""
-        return self._embed(self._schema.standardise(self._schema.match(mdata, layer)))
+        scores = self._schema.standardise(self._schema.match(mdata, layer))
+        with threads_for(scores):
+            return self._embed(scores)
 
     def annotate(self, mdata: MuData, *, layer: PerOmic = None, key_added: str | None = None) -> None:
-        """Write the latents to `mdata.obsm["X_<key>"]` and `["X_<key>_<block>"]`, the tables to `.uns[key]`."""
+        """Write the latents to `obsm["X_<key>"]` and `obsm["X_<key>_<block>"]`, the tables to `uns[key]`."""
         key = key_added or self.key
         checks.require_writable(mdata, key)
         blocks = self.latents(mdata, layer=layer)
@@ -154,7 +158,7 @@ def load(path: str | os.PathLike[str]) -> Any:
     """Read a model that `save` wrote, in Python or in R."""
     content = read_model_file(path)
     try:
-        method = {name: getattr(omidient.models, name) for name in omidient.models.__all__}[content["method"]]
+        method = getattr(omidient.models, content["method"])
         if not (isinstance(method, type) and issubclass(method, Model)):
             raise TypeError(method)
         model = method(**content["params"])

@@ -1,7 +1,6 @@
 """Gradient descent for any network: device, minibatches, schedule, history and the check for NaN."""
 
-from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from collections.abc import Callable
 from dataclasses import dataclass, fields, replace
 from typing import Any, TypeVar
 
@@ -11,6 +10,8 @@ from torch import Tensor
 
 # The functional form: torch.optim's classes import the compiler, which takes longer than a fit.
 from torch.optim.adam import adam
+
+from .threads import one_thread
 
 Network = TypeVar("Network", bound=Any)
 
@@ -22,17 +23,6 @@ def usable_device(name: str | torch.device) -> torch.device:
     except Exception as error:
         raise ValueError(f"torch cannot use the device {str(name)!r} here: {error} Use 'cpu'.") from error
     return torch.device(name)
-
-
-@contextmanager
-def one_thread() -> Iterator[None]:
-    """Threads only wait for each other on arrays as small as a minibatch."""
-    threads = torch.get_num_threads()
-    torch.set_num_threads(1)
-    try:
-        yield
-    finally:
-        torch.set_num_threads(threads)
 
 
 @dataclass(frozen=True)

@@ -13,7 +13,8 @@ import numpy as np
 import pandas as pd
 
 INSTALL = (
-    "This function calls R through rpy2. Install R, then: pip install 'omidient[r]'. "
+    "This function calls R through rpy2. Install R, then add the extra omidient[r]: "
+    "pip install '.[r]' in omidient's source folder. "
     "With R older than 4.5, also: pip install 'rpy2-rinterface<3.6.6'."
 )
 

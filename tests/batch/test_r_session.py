@@ -56,4 +56,4 @@ for failure in (ModuleNotFoundError("rpy2"), RuntimeError("no R_HOME"), Exceptio
 
 def test_without_r_the_rest_works_and_r_functions_say_what_to_install():
     run = subprocess.run([sys.executable, "-c", WITHOUT_R], capture_output=True, text=True, check=True)
-    assert run.stdout.count("pip install 'omidient[r]'") == run.stdout.count("rpy2-rinterface<3.6.6") == 3
+    assert run.stdout.count("pip install '.[r]'") == run.stdout.count("rpy2-rinterface<3.6.6") == 3

@@ -86,9 +86,9 @@ def test_names_stay_text_in_a_spreadsheet(tmp_path):
     cells = {
         cell
         for path in (tmp_path / "out").glob("*.csv")
-        for row in csv.reader(path.read_text().splitlines(), quoting=csv.QUOTE_NONNUMERIC)
+        for row in csv.reader(path.read_text().splitlines())
         for cell in row
-        if isinstance(cell, str)
+        if not re.fullmatch(r"-[0-9.]+(e-?[0-9]+)?", cell)
     }
     assert {"'=SUM(1)", "'+a", "'@b"} <= cells
     assert not [cell for cell in cells if cell.startswith(("=", "+", "-", "@"))]

@@ -8,7 +8,7 @@ from torch import Tensor
 
 from ..components import leading_components
 from .gaps import GapFiller, partly_missing
-from .regression import predict_omic
+from .regression import Rows, predict_omic
 
 MAX_RANK, MIN_RANK = 1024, 256
 STORED_VALUES = 50_000_000
@@ -21,6 +21,10 @@ class Imputer:
     """The training z-scores rotated onto their principal axes: the covariance, without a patient's row."""
 
     rows: list[Tensor]
+    # Each feature's variance along the axes that a large cohort has beyond those kept.
+    variance_cut: list[Tensor]
+    # There an omic predicts from its own axes only: those that the target chose would flatter chance ties.
+    own_axes: list[Tensor]
     n_samples: list[int]
     # For each omic, the map from `rows` to centred rows of just the samples that had it, and to their mean.
     # Empty where every sample had it.
@@ -33,20 +37,23 @@ class Imputer:
     @classmethod
     def learn(cls, filled: list[Tensor], present: Tensor) -> Self:
         """Learn from z-scores without gaps, zero where `present` (omics x samples) is false."""
-        balanced = torch.cat([omic / omic.shape[1] ** 0.5 for omic in filled], dim=1)
-        rank = min(MAX_RANK, max(MIN_RANK, STORED_VALUES // balanced.shape[1]))
-        axes = leading_components(balanced, rank)
+        axes, own_axes = _axes(filled)
         subsets, centres = [], []
         for has in present:
             centre = axes[has].mean(0)
             subset = torch.empty(0)
             if not has.all():
                 centred = axes[has] - centre
-                subset = leading_components(centred, rank).T @ centred
+                subset = leading_components(centred, MAX_RANK).T @ centred
             subsets.append(subset)
             centres.append(centre)
         rows, reliabilities = [axes.T @ omic for omic in filled], [_reliability(omic) for omic in filled]
-        return cls(rows, present.sum(1).tolist(), subsets, centres, reliabilities)
+        n_samples = present.sum(1).tolist()
+        variance_cut = [
+            (omic.square().sum(0) - kept.square().sum(0)).clamp(min=0) / n
+            for omic, kept, n in zip(filled, rows, n_samples, strict=True)
+        ]
+        return cls(rows, variance_cut, own_axes, n_samples, subsets, centres, reliabilities)
 
     def fill_gaps(self, scores: list[Tensor]) -> list[Tensor]:
         """Fill scattered gaps from the same omic; an absent omic becomes zero."""
@@ -84,14 +91,35 @@ class Imputer:
         ]
 
     def _predict(self, target: int, known: dict[int, Tensor]) -> Tensor:
-        inputs = torch.cat([self.rows[source] for source in known], dim=1)
-        targets = self.rows[target]
-        new = torch.cat(list(known.values()), dim=1).clamp(-MAX_SCORE, MAX_SCORE)
-        new -= self.centres[target] @ inputs
-        if self.subsets[target].numel():
-            subset = self.subsets[target]
-            inputs, targets = subset @ inputs, subset @ targets
-        return predict_omic(inputs, targets, self.n_samples[target], new)
+        n_samples, subset = self.n_samples[target], self.subsets[target]
+
+        def of_target_samples(values: Tensor, rest: Tensor) -> Rows:
+            return Rows(subset @ values if subset.numel() else values, n_samples * rest)
+
+        inputs, rests, new = [], [], []
+        for source, scores in known.items():
+            rows, own = self.rows[source], self.own_axes[source]
+            inputs.append(own @ (own.T @ rows) if own.numel() else rows)
+            dropped = (rows - inputs[-1]).square().sum(0) / self.n_samples[source]
+            rests.append(self.variance_cut[source] + dropped)
+            new.append(scores.clamp(-MAX_SCORE, MAX_SCORE) - self.centres[target] @ rows)
+        return predict_omic(
+            of_target_samples(torch.cat(inputs, dim=1), torch.cat(rests)),
+            of_target_samples(self.rows[target], self.variance_cut[target]),
+            n_samples,
+            torch.cat(new, dim=1),
+        )
+
+
+def _axes(filled: list[Tensor]) -> tuple[Tensor, list[Tensor]]:
+    """Return orthonormal axes among the samples, and if they are not all, those that each omic chose."""
+    n_features = sum(omic.shape[1] for omic in filled)
+    rank = min(MAX_RANK, max(MIN_RANK, STORED_VALUES // n_features))
+    if min(len(filled[0]), n_features) <= rank:
+        return leading_components(torch.cat(filled, dim=1), rank), [torch.empty(0) for _ in filled]
+    chosen = [leading_components(omic, rank // len(filled)) for omic in filled]
+    axes = leading_components(torch.cat(chosen, dim=1), rank)
+    return axes, [axes.T @ own for own in chosen]
 
 
 def _reliability(scores: Tensor) -> Tensor:

@@ -57,7 +57,7 @@ class AutoEncoder:
         return cls(reductions, shared, groups, fusion), summary
 
     def encode(self, filled: list[Tensor], present: Tensor) -> tuple[Tensor, Tensor, Tensor]:
-        """Return the joint latent, the shared one, and each omic's posterior means (the prior's if absent)."""
+        """Return the joint and shared latents, and each omic's posterior means (the prior's if absent)."""
         x = _components(self.reductions, filled, present)
         means = self.groups.posterior(x).mean
         joint, shared = self.fusion.apply(self.shared.encode(x, present), means, present)

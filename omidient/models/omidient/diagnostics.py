@@ -34,7 +34,7 @@ class Summary:
         present: Tensor,
         history: pd.DataFrame,
     ) -> Self:
-        """`residuals` are what the shared part leaves of `x`; `group_parts` are each group's guess at them."""
+        """`residuals` are what the shared part leaves of `x`; `group_parts` are the groups' guesses."""
         share = present / present.sum(1, keepdim=True)
         total = torch.tensor([reduction.total_variance for reduction in reductions])
         ceiling = torch.tensor([reduction.noise_ceiling for reduction in reductions])

@@ -5,11 +5,11 @@ from typing import Self
 
 import torch
 from torch import Tensor
-from torch.nn.functional import normalize, pad
+from torch.nn.functional import normalize
 
 from ..components import leading_components
 
-N_JOINT = 32
+MAX_JOINT = 32
 # An omic's weight is this power of the share of it that the other omics explain, so noise gets none.
 WEIGHT_POWER = 4
 # The specific parts of all omics together, against a shared latent of unit length.
@@ -46,8 +46,8 @@ class Fusion:
             maps.append(SPECIFIC_WEIGHT / len(codes) ** 0.5 * both)
         spreading = torch.block_diag(*maps)
         spread = torch.cat([_shared(codes, weights), *deviations], dim=1) @ spreading
-        axes = leading_components(spread.T, N_JOINT)
-        return cls(weights, centres, pad(spreading @ axes, (0, N_JOINT - axes.shape[1])))
+        axes = leading_components(spread.T, MAX_JOINT)
+        return cls(weights, centres, spreading @ axes)
 
     def apply(self, codes: Tensor, means: Tensor, present: Tensor) -> tuple[Tensor, Tensor]:
         """Return the joint and the shared latent, both with rows of unit length."""

@@ -13,6 +13,7 @@ from torch.distributions import Dirichlet, kl_divergence
 from torch.nn.functional import normalize, pad
 
 from ..components import leading_components
+from ..threads import one_thread
 from ..training import Trainer
 from .traits import classifier, find_traits, without
 
@@ -46,6 +47,7 @@ class GroupNetwork:
     decoder_bias: Tensor
 
     @classmethod
+    @one_thread()
     def learn(
         cls,
         x: Tensor,

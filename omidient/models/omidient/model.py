@@ -9,13 +9,14 @@ import torch
 from mudata import MuData
 
 from ...cohort import Cohort, PerOmic, Schema
+from ...io.h5mu import quiet_mudata
 from ..contract import JOINT, Model, whole_number
 from ..imputation import HeldOutScores, Imputer, fill_training_gaps
 from ..progress import Progress, tracking
+from ..threads import threads_for
 from ..training import Trainer, usable_device
 from .autoencoder import AutoEncoder
 from .diagnostics import Summary
-from .fusion import N_JOINT
 
 N_SHARED, N_GROUPS, GROUP_SIZE, N_STEPS = 16, 4, 8, 500
 SHARED = "shared"
@@ -59,8 +60,8 @@ class Omidient(Model[State]):
     >>> import omidient as om
     >>> mdata = om.datasets.simulate(n_samples=60, n_features={"mrna": 40, "meth": 30})
     >>> model = om.Omidient(n_steps=20, progress=False).fit(mdata[:50])
-    >>> model.transform(mdata[50:]).shape
-    (10, 32)
+    >>> model.latents(mdata[50:])["shared"].shape
+    (10, 16)
     """
 
     key = "omidient"
@@ -94,21 +95,22 @@ class Omidient(Model[State]):
         R2 for an absent omic (`r2_omic_hidden`) and for a scattered gap (`r2_entries_hidden`).
         """
         cohort, held_out = self._schema.match(mdata, layer), self._state.held_out
-        imputed = self._state.imputer.impute(_tensors(self._schema.standardise(cohort))[0])
-        omics = {}
-        for i, name in enumerate(cohort.omics):
-            var = {
-                "r2_omic_hidden": held_out.feature_omic_hidden[i],
-                "r2_entries_hidden": held_out.feature_entries_hidden[i],
-            }
-            omics[name] = self._schema.restore(name, cohort, imputed[i].numpy(), var)
-        result = MuData(omics)
+        given = self._schema.standardise(cohort)
+        with threads_for(given):
+            imputed = self._state.imputer.impute(_tensors(given)[0])
+        parts = zip(imputed, held_out.feature_omic_hidden, held_out.feature_entries_hidden, strict=True)
+        omics = {
+            name: self._schema.restore(name, cohort, scores.numpy(), *r2)
+            for name, (scores, *r2) in zip(cohort.omics, parts, strict=True)
+        }
+        with quiet_mudata():
+            result = MuData(omics)
         result.obs = mdata.obs.copy()
         return result
 
     @property
     def dimensions_(self) -> pd.DataFrame:
-        widths = {JOINT: N_JOINT, SHARED: self.n_shared}
+        widths = {JOINT: self._state.network.fusion.projection.shape[1], SHARED: self.n_shared}
         rows = [(block, f"{block}_{i + 1}", "", 0) for block, width in widths.items() for i in range(width)]
         rows += [
             (omic, f"{omic}_g{group}_k{k}", omic, group)

@@ -43,7 +43,7 @@ def without(residuals: Tensor, traits: list[Tensor]) -> Tensor:
 
 
 def classifier(x: Tensor, trait: Tensor) -> tuple[Tensor, Tensor]:
-    """Return the slopes and intercepts that read a trait's log-odds from `x`: shrunken linear discriminants."""
+    """Return slopes and intercepts that read a trait's log-odds from `x`: shrunken linear discriminants."""
     sizes = trait.sum(0)
     centres = trait.T @ x / sizes[:, None]
     deviations = x - trait @ centres
@@ -82,7 +82,7 @@ class _Search:
         return self._mixture(members[None], self.everyone)[0][0].softmax(0).T
 
     def _split(self, members: Tensor, parts: int) -> tuple[float, Tensor]:
-        """Cut one class in `parts`, many ways at once; return the best BIC gain for a sample, and its classes."""
+        """Cut one class in `parts`, many ways at once; return the best BIC gain and its classes."""
         n_old, n = members.shape
         turns = (torch.arange(STARTS)[:, None] + torch.arange(n_old)) % n_old
         cut, kept = members[turns[:, :1]], members[turns[:, 1:]]

@@ -1,0 +1,45 @@
+# `make demo` and `make test` set up all that they need, in .venv.
+PYTHON ?= python3
+# `make test PYTHON=python3.13 PINS=` in a fresh clone tests the newest libraries instead.
+PINS ?= --constraint constraints.txt
+BIN := .venv/bin
+COHORTS ?= cohorts
+
+.PHONY: demo test lint test-python test-r benchmark r
+
+demo: .venv/installed
+	$(BIN)/omidient demo --out results --overwrite
+
+test: lint test-python test-r
+
+lint: .venv/installed-dev
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	$(BIN)/mypy
+
+# The fits are small: a process for each core beats threads.
+test-python: .venv/installed-dev
+	OMP_NUM_THREADS=1 $(BIN)/pytest --numprocesses auto --maxprocesses 4
+	MPLBACKEND=agg $(BIN)/python vignettes/muon_workflow.py
+
+test-r: .venv/installed-dev
+	bash scripts/check_r.sh
+
+benchmark: .venv/installed
+	$(BIN)/pip install --quiet $(PINS) --editable '.[benchmarks]'
+	$(BIN)/python benchmarks/run.py $(COHORTS)
+
+r:
+	bash scripts/setup_r.sh
+
+$(BIN)/pip:
+	$(PYTHON) -m venv .venv
+
+.venv/installed: pyproject.toml constraints.txt | $(BIN)/pip
+	$(BIN)/pip install --quiet $(PINS) --editable .
+	touch $@
+
+# rpy2 compiles against R, so R comes first.
+.venv/installed-dev: .venv/installed | r
+	$(BIN)/pip install --quiet $(PINS) --editable '.[dev,r,benchmarks]'
+	touch $@
