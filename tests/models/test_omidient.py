@@ -55,7 +55,7 @@ def test_variance_explained_matches_what_was_planted(fitted):
 
 def test_history_falls_in_the_shared_stage(fitted):
     history = fitted[0].uns["omidient"]["history"]
-    assert history["step"].tolist() == list(range(1, 501))
+    assert history["step"].tolist() == list(range(1, 401))
     loss = history.query("stage == 'shared'")["loss"]
     assert loss.tail(20).mean() < 0.9 * loss.iloc[0]
 

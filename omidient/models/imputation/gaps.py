@@ -8,7 +8,7 @@ from ..components import leading_components
 # A sample covariance overstates what features say of each other; twice their own noise offsets that.
 NOISE_FACTOR = 2.0
 NOISE_FLOOR = 0.03
-TOLERANCE = 1e-9
+TOLERANCE = 1e-8
 MAX_ITERATIONS = 200
 
 

@@ -35,9 +35,12 @@ class Imputer:
     reliabilities: list[Tensor]
 
     @classmethod
-    def learn(cls, filled: list[Tensor], present: Tensor) -> Self:
-        """Learn from z-scores without gaps, zero where `present` (omics x samples) is false."""
-        axes, own_axes = _axes(filled)
+    def learn(cls, filled: list[Tensor], present: Tensor, *, rotate: bool = True) -> Self:
+        """Learn from z-scores without gaps, zero where `present` (omics x samples) is false.
+
+        The rotation changes no prediction, so an imputer that is never stored may skip it.
+        """
+        axes, own_axes = _axes(filled, rotate)
         subsets, centres = [], []
         for has in present:
             centre = axes[has].mean(0)
@@ -111,12 +114,14 @@ class Imputer:
         )
 
 
-def _axes(filled: list[Tensor]) -> tuple[Tensor, list[Tensor]]:
+def _axes(filled: list[Tensor], rotate: bool) -> tuple[Tensor, list[Tensor]]:
     """Return orthonormal axes among the samples, and if they are not all, those that each omic chose."""
     n_features = sum(omic.shape[1] for omic in filled)
     rank = min(MAX_RANK, max(MIN_RANK, STORED_VALUES // n_features))
     if min(len(filled[0]), n_features) <= rank:
-        return leading_components(torch.cat(filled, dim=1), rank), [torch.empty(0) for _ in filled]
+        rotate |= len(filled[0]) > n_features
+        axes = leading_components(torch.cat(filled, dim=1), rank) if rotate else torch.eye(len(filled[0]))
+        return axes, [torch.empty(0) for _ in filled]
     chosen = [leading_components(omic, rank // len(filled)) for omic in filled]
     axes = leading_components(torch.cat(chosen, dim=1), rank)
     return axes, [axes.T @ own for own in chosen]

@@ -72,21 +72,24 @@ def _score_fold(
     schema: Schema, cohort: Cohort, held_out: np.ndarray, rng: np.random.Generator
 ) -> list[np.ndarray]:
     training, truths, trials = [], [], []
+    gapped_rows = rng.permutation(held_out.sum())[:ENOUGH_PATIENTS]
     for index, (name, omic) in enumerate(cohort.omics.items()):
         seen, unseen = omic.values[~held_out], omic.values[held_out]
         scaler = Scaler.learn(seen, schema.omics[name].scaler.scale.kind)
         training.append(fill_training_gaps(torch.from_numpy(scaler.standardise(seen))))
         truths.append(scaler.standardise(unseen))
-        # One copy of the patients for each omic that is hidden whole, and a last with scattered gaps.
-        copies = np.repeat(truths[-1][None], len(cohort.omics) + 1, axis=0)
-        copies[index] = np.nan
-        copies[-1] = scaler.standardise(np.where(rng.random(unseen.shape) < HIDDEN_SHARE, np.nan, unseen))
-        trials.append(torch.from_numpy(copies))
+        # A copy of the patients for each omic that is hidden whole, then some with scattered gaps.
+        copies = [truths[-1]] * len(cohort.omics)
+        copies[index] = np.full_like(truths[-1], np.nan)
+        gapped = unseen[gapped_rows]
+        gapped = scaler.standardise(np.where(rng.random(gapped.shape) < HIDDEN_SHARE, np.nan, gapped))
+        trials.append(torch.from_numpy(np.concatenate([*copies, gapped])))
     present = torch.from_numpy(np.array([omic.present[~held_out] for omic in cohort.omics.values()]))
-    imputed = Imputer.learn(training, present).impute([trial.flatten(0, 1) for trial in trials])
+    imputed = Imputer.learn(training, present, rotate=False).impute(trials)
     errors = []
     for index, (truth, trial, guess) in enumerate(zip(truths, trials, imputed, strict=True)):
-        hidden = trial[[index, -1]].isnan().numpy()
-        missed = guess.view_as(trial)[[index, -1]].numpy() - truth
-        errors.append(np.stack([np.nansum(hidden * missed**2, 1), np.nansum(hidden * truth**2, 1)], axis=1))
+        whole, scattered = slice(index * len(truth), (index + 1) * len(truth)), slice(-len(gapped_rows), None)
+        hidden_truth = np.where(trial[scattered].isnan(), truth[gapped_rows], np.nan)
+        pairs = (guess[whole].numpy(), truth), (guess[scattered].numpy(), hidden_truth)
+        errors.append(np.array([[np.nansum((g - t) ** 2, 0), np.nansum(t**2, 0)] for g, t in pairs]))
     return errors

@@ -37,7 +37,7 @@ class AutoEncoder:
         """Learn from z-scores without gaps. Groups follow the shared latent, and get only what it leaves."""
         reductions = [Reduction.learn(z[has], sd) for z, sd, has in zip(filled, sds, present, strict=True)]
         x = _components(reductions, filled, present)
-        group_steps = max(1, n_steps // 5)
+        group_steps = max(1, n_steps // 10)
         shared, first = SharedNetwork.learn(x, present, n_shared, n_steps - group_steps, trainer)
         codes = shared.encode(x, present)
         shared_part = shared.shared_part(codes, present) * present[..., None]

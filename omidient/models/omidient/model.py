@@ -18,7 +18,7 @@ from ..training import Trainer, usable_device
 from .autoencoder import AutoEncoder
 from .diagnostics import Summary
 
-N_SHARED, N_GROUPS, GROUP_SIZE, N_STEPS = 16, 4, 8, 500
+N_SHARED, N_GROUPS, GROUP_SIZE, N_STEPS = 16, 4, 8, 400
 SHARED = "shared"
 
 
@@ -40,7 +40,7 @@ class Omidient(Model[State]):
     n_groups, group_size
         Each omic's specific latent is `n_groups` points, each on a simplex of `group_size` categories.
     n_steps
-        Minibatch steps: four fifths train the shared latent, the rest the groups.
+        Minibatch steps: nine tenths train the shared latent, the rest the groups.
     omics
         The omics to fit on; by default all.
     layer
