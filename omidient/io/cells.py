@@ -105,7 +105,13 @@ def _outranks(line: Line, above: Line, below: list[Line]) -> bool:
     columns = zip(
         line.cells[1:100], *(row.cells[1:] for row in below[:3] if not row.is_comment), strict=False
     )
-    over_numbers = [name for name, *cells in columns if any(map(is_number, cells))]
+    numeric = [(name, any(map(is_number, cells))) for name, *cells in columns]
+    over_numbers = [name for name, has_numbers in numeric if has_numbers]
+    # R and pandas name every column but the first. Only over a matrix can such a line be a row of groups.
+    names = above.cells[1:]
+    names_all_but_first = all(names) and 1 < len(set(names)) == len(names) == line.n_filled - 1
+    if names_all_but_first and len(over_numbers) < len(numeric):
+        return False
     return 2 * sum(map(is_text, over_numbers)) > len(over_numbers)
 
 

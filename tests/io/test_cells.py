@@ -33,6 +33,20 @@ def test_layouts_give_the_same_text(tmp_path, text):
     assert read_cells(tmp_path / "t.csv").to_dict("list") == {"term": ["T1", "T2"], "gene": ["007", "NA"]}
 
 
+@pytest.mark.parametrize(
+    ("text", "header"),
+    [
+        ('"","Gene","Term"\n"1","TP53","T1"\n"2","7157","T1"\n', ["", "Gene", "Term"]),
+        (",sex,age\nP1,F,>89\nP2,M,61\nP3,F,54\n", ["", "sex", "age"]),
+        (",tumour,normal\ngene,S1,S2\nTP53,1,2\n", ["gene", "S1", "S2"]),
+        (",Patient,,Outcome\nid,sex,age,days\nP1,F,61,300\n", ["id", "sex", "age", "days"]),
+    ],
+)
+def test_a_header_with_a_blank_corner_is_told_from_a_row_of_groups(tmp_path, text, header):
+    (tmp_path / "t.csv").write_text(text)
+    assert list(read_cells(tmp_path / "t.csv")) == header
+
+
 def test_a_workbook_is_read_from_its_first_visible_table(tmp_path):
     book = openpyxl.Workbook()
     book.active.append(["Notes on this file"])
