@@ -11,6 +11,8 @@ DATA = Path(__file__).parent / "data"
 
 # pandas writes 7157.0 for a number in a column with gaps.
 _NUMBER = re.compile(r"(?:LOC)?(\d+)(?:\.0)?")
+# A spreadsheet may save 7157 as 7,157 or 7.157 or 7 157.
+_GROUPED = re.compile(r"[1-9]\d{0,2}([,.'\s])\d{3}(?:\1\d{3})*")
 _VERSION = re.compile(r"(?<=^ENSG\d{11})\.\d+$")
 
 
@@ -32,6 +34,9 @@ def to_entrez(name: str, *, aliases: bool = True) -> str | None:
         return current[name]
     if name.isdigit():
         return name
+    # Two short ids in one cell look the same, so the number must be a known gene.
+    if (grouped := _GROUPED.fullmatch(name)) and (digits := name.replace(grouped[1], "")) in _known():
+        return digits
     parts = [_VERSION.sub("", part) for part in name.split("|")]
     for part in parts:
         if number := _NUMBER.fullmatch(part):
@@ -41,6 +46,11 @@ def to_entrez(name: str, *, aliases: bool = True) -> str | None:
             if part in lookup:
                 return lookup[part]
     return None
+
+
+@cache
+def _known() -> frozenset[str]:
+    return frozenset(_lookups()[0].values())
 
 
 @cache

@@ -43,6 +43,12 @@ def test_any_spelling_matches_any_other(measured, listed):
     assert (query.mapped, query.annotated) == (0.75, 0.5)
 
 
+def test_entrez_ids_may_have_thousands_separators():
+    assert {to_entrez(f"7{mark}157") for mark in ",.' \xa0\u202f"} == {"7157"}
+    assert to_entrez("100,133,941") == "100133941"
+    assert to_entrez("207,208") is None
+
+
 def test_the_most_variable_probe_stands_for_its_gene_and_unknown_ones_stay():
     ids = ["TP53", "TP53", "7157", "ESR1", None, None]
     query = query_of(ids, {"set": ["TP53", "7157"]}, spread=[1, 9, 1, 1, 1, 1])
