@@ -68,9 +68,11 @@ class Design:
                     f"samples are in {quoted(self.batches[name][present].unique()) or 'none'}. "
                     "Name another column, or leave this omic out with omics=[...]."
                 )
-        if (present & ~rows).any():
+        if (left := present & ~rows).any():
+            # What holds for the whole cohort reads the same for every omic and block, and so is shown once.
+            where = "" if self._alone(np.ones_like(rows))[left].all() else f" in {what}"
             warnings.warn(
-                f"Left uncorrected in {what}: {quoted(self.batches.index[present & ~rows])}. A sample alone "
+                f"Left uncorrected{where}: {quoted(self.batches.index[left])}. A sample alone "
                 "in its batch cannot be told from that batch's effect. To correct it, give it the label of "
                 "a similar batch.",
                 stacklevel=2,

@@ -8,20 +8,22 @@ from contextlib import contextmanager
 from importlib import import_module
 
 from ..io.h5mu import quiet_mudata
+from ..wording import in_r_terms
 from .cohorts import tables_left_alone
 from .wire import Record, Unwound, pack, unpack
-from .wording import in_r_terms
 
 
 class _Notebook(logging.Handler):
-    """Messages and warnings, in the order in which they came."""
+    """Messages and warnings, each once, in the order in which they came."""
 
     def __init__(self) -> None:
         super().__init__()
         self.notes: list[dict[str, str]] = []
 
     def note(self, kind: str, text: str) -> None:
-        self.notes.append({"kind": kind, "text": in_r_terms(text)})
+        note = {"kind": kind, "text": in_r_terms(text)}
+        if note not in self.notes:
+            self.notes.append(note)
 
     def emit(self, record: logging.LogRecord) -> None:
         self.note("warning" if record.levelno >= logging.WARNING else "message", record.getMessage())

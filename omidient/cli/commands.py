@@ -21,7 +21,7 @@ Out = Annotated[Path, typer.Option(metavar="FOLDER", help="Folder for the result
 Overwrite = Annotated[bool, typer.Option("--overwrite", help="Replace earlier results in that folder.")]
 Seed = Annotated[int, typer.Option(min=0, max=2**32 - 1, metavar="N", help="Seed of every random choice.")]
 Device = Annotated[str, typer.Option(metavar="NAME", help="A torch device, such as cpu or cuda.")]
-Steps = Annotated[int | None, typer.Option(min=1, metavar="N", help="Training steps, if not the default.")]
+Steps = Annotated[int | None, typer.Option(min=2, metavar="N", help="Training steps, if not the default.")]
 Repeated = list[str] | None
 
 

@@ -9,6 +9,8 @@ from contextlib import contextmanager
 
 import typer
 
+from ..wording import in_flags
+
 
 @contextmanager
 def plain_messages() -> Iterator[None]:
@@ -26,7 +28,7 @@ def plain_messages() -> Iterator[None]:
             warnings.showwarning = lambda message, *_, **__: typer.echo(f"Warning: {message}", err=True)
             yield
     except (ValueError, OSError, MemoryError) as error:
-        typer.echo(f"Error: {str(error) or 'out of memory. Keep fewer features.'}", err=True)
+        typer.echo(f"Error: {in_flags(str(error)) or 'out of memory. Keep fewer features.'}", err=True)
         raise typer.Exit(1) from error
     except KeyboardInterrupt:
         typer.echo("Interrupted.", err=True)

@@ -9,8 +9,8 @@ import typer
 from mudata import MuData
 
 from .. import tl
-from ..cohort import PerOmic, align
-from ..io.h5mu import write_h5mu
+from ..cohort import PerOmic, align, quoted
+from ..io.h5mu import quiet_mudata, write_h5mu
 from ..io.spreadsheet import write_csv
 from . import summary
 from .folder import DIAGNOSTICS, LATENTS, MODEL, MUDATA, ResultFolder
@@ -27,6 +27,8 @@ def fit_and_write(
     layer: PerOmic = None,
     scale: PerOmic = None,
 ) -> None:
+    if omics:
+        mdata = _covered_by(mdata, omics, layer)
     typer.echo(summary.overlap(align(mdata, omics=omics, layer=layer)))
     length: dict = {} if steps is None else {"n_steps": steps}
     model = tl.omidient(
@@ -48,6 +50,17 @@ def fit_and_write(
         model.save(paths[MODEL])
         write_h5mu(mdata, paths[MUDATA])
     typer.echo(f"Results are in {folder.path}")
+
+
+def _covered_by(mdata: MuData, omics: Sequence[str], layer: PerOmic) -> MuData:
+    """Leave out the samples that have none of `omics`: a command has no other way to subset a file."""
+    cohort = align(mdata, omics=omics, layer=layer)
+    covered = np.any([omic.present for omic in cohort.omics.values()], axis=0)
+    if covered.all() or not covered.any():
+        return mdata
+    typer.echo(f"Left out, being in none of {quoted(omics)}: {quoted(cohort.samples[~covered])}.", err=True)
+    with quiet_mudata():
+        return mdata[covered].copy()
 
 
 def _latents(mdata: MuData) -> list[pd.DataFrame]:

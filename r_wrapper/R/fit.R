@@ -49,7 +49,9 @@ cohortOfFit <- function(fit) {
 #' @param fit,x,object An `OmidientFit`.
 #' @param what `"omics"`: the assay, scale and size of each omic. `"history"`:
 #'   the course of training. `"varianceExplained"`: for each omic, by the shared
-#'   part and by each group. `"groups"`: which Dirichlet groups are in use.
+#'   and the specific part, with the omic's weight in the shared latent.
+#'   `"groups"`: for each Dirichlet group, the variance that it explains, the
+#'   number of classes that it found, and whether it is unused.
 #'   `"imputation"`: held-out R2, or how far to trust a filled-in value.
 #'   `"dimensions"`: the name, omic and group of each dimension.
 #' @param value A table with a row for each patient, named by patient id.

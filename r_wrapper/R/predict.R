@@ -77,11 +77,13 @@ newCohort <- function(fit, x, assay) {
         message("Not used, being no omic of the fit: ", quoted(others), ".")
     }
     chosen <- perOmic(assay, names(cohort$omics), "assay")[omics]
-    # X stands for an assay without a name, which matches any.
+    # X stands for an assay without a name, which matches any but one that
+    # correctBatch() made: that has other values, and often another scale.
     bare <- vapply(cohort$omics[omics], function(omic) {
         identical(names(omic$assays), "X")
     }, NA)
-    byName <- is.na(chosen) & fitted[omics] != "X" & !bare
+    matches <- bare & fitted[omics] != "corrected"
+    byName <- is.na(chosen) & fitted[omics] != "X" & !matches
     chosen[byName] <- fitted[omics][byName]
     plainCohort(narrowCohort(cohort, omics, chosen))
 }

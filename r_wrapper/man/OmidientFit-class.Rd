@@ -22,7 +22,9 @@ diagnostics(fit, what = "varianceExplained")
 
 \item{what}{\code{"omics"}: the assay, scale and size of each omic. \code{"history"}:
 the course of training. \code{"varianceExplained"}: for each omic, by the shared
-part and by each group. \code{"groups"}: which Dirichlet groups are in use.
+and the specific part, with the omic's weight in the shared latent.
+\code{"groups"}: for each Dirichlet group, the variance that it explains, the
+number of classes that it found, and whether it is unused.
 \code{"imputation"}: held-out R2, or how far to trust a filled-in value.
 \code{"dimensions"}: the name, omic and group of each dimension.}
 

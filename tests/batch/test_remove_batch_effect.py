@@ -161,7 +161,7 @@ def test_a_plate_without_any_label_is_still_removed(cohort):
 
 def test_a_sample_alone_in_its_batch_keeps_its_profile(cohort):
     cohort.obs["plate"] = ["single", *cohort.obs["plate"][1:]]
-    with pytest.warns(UserWarning, match="Left uncorrected in 'X_plain': 'P00001'"):
+    with pytest.warns(UserWarning, match="Left uncorrected: 'P00001'"):
         corrected, _ = correct(cohort, keep="subtype")
     assert_array_equal(corrected[0], cohort.obsm["X_plain"][0])
     assert plate_effect(corrected[1:], cohort.obs[1:]) < 1e-10

@@ -5,7 +5,7 @@ import pytest
 
 from omidient.bridge import call
 from omidient.bridge.wire import pack
-from omidient.bridge.wording import in_r_terms
+from omidient.wording import in_r_terms
 
 
 def write_model(path):

@@ -106,6 +106,17 @@ def test_run_on_an_h5mu_equals_the_python_call(cohort):
     )
 
 
+def test_only_leaves_out_samples_that_have_none_of_its_omics(tmp_path):
+    mdata = om.datasets.simulate(n_samples=30, n_features={"a": 6, "b": 6, "c": 6})
+    mdata["a"].X[:2] = mdata["b"].X[1:3] = np.nan
+    write_h5mu(mdata, tmp_path / "three.h5mu")
+    result = omidient("run", "three.h5mu", "--only", "a", "--only", "b", *QUICK)
+    assert f"none of 'a', 'b': {mdata.obs_names[1]!r}." in result.stderr
+    written, expected = read_h5mu("out/omidient.h5mu"), mdata.obs.drop(mdata.obs_names[1])
+    assert written.obs["subtype"].to_dict() == expected["subtype"].to_dict()
+    assert len(written.obsm["X_omidient"]) == 29
+
+
 def test_demo_prints_the_nmi_of_the_latent_that_it_wrote():
     result = omidient("demo", *QUICK)
     mdata = read_h5mu("out/omidient.h5mu")
@@ -129,6 +140,8 @@ def test_demo_prints_the_nmi_of_the_latent_that_it_wrote():
         ([*TABLES, "--layer", "counts"], "Tables have no layers"),
         ([*TABLES, "--orientation", "samples-in-rows"], "shares no sample"),
         (["cohort.h5mu", "--layer", "raw"], "no layer 'raw'"),
+        (["cohort.h5mu", "--layer", "counts"], "with --layer OMIC=LAYER;"),
+        (["cohort.h5mu", "--scale", "mrna=binary"], "fit with --scale mrna=linear."),
         (["cohort.h5mu", "--scale", "cubic"], "Unknown scale 'cubic'"),
         (["cohort.h5mu", "--only", "mrna"], "two or more omics"),
         (["cohort.h5mu", "--out", "mrna.csv/out"], "mrna.csv is not a folder"),

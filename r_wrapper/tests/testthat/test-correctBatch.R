@@ -28,6 +28,13 @@ test_that("Dirichlet groups return to the simplex; variance is reported", {
     expect_error(batchVariance(fit), "correctBatch")
 })
 
+test_that("a sample alone in its batch is reported once for all blocks", {
+    colData(fit)$plate[[7]] <- "D"
+    warnings <- capture_warnings(corrected(fit, "plate"))
+    expect_length(warnings, 1)
+    expect_match(warnings, "Left uncorrected: '007'")
+})
+
 test_that("correcting again starts from the originals", {
     twice <- corrected(corrected(fit, "centre"), "plate")
     expect_identical(latents(twice), latents(corrected(fit, "plate")))
@@ -45,6 +52,14 @@ test_that("omics are corrected beside the originals, for a refit", {
     expect_identical(batchVariance(after)$data, names(omics))
     refit <- corrected(quickFit(after, assay = "corrected"), "plate")
     expect_lt(batchVariance(refit)$before[[1]], 0.02)
+})
+
+test_that("a refit does not take a plain matrix for corrected data", {
+    after <- corrected(mae, "plate")
+    refit <- quickFit(after, assay = "corrected")
+    expect_error(predict(refit, omics), "no assay 'corrected'")
+    plain <- lapply(as.list(experiments(after)), assay, "corrected")
+    expect_equal(predict(refit, plain, assay = "X"), latents(refit))
 })
 
 test_that("a batch may be in the experiments' own colData", {

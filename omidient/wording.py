@@ -1,6 +1,7 @@
-"""Remedies in messages, respelt so that an R user can type them."""
+"""Remedies in messages, respelt so that a user of R or of the command line can type them."""
 
 import re
+import shlex
 
 _WORDS = {
     "True": "TRUE",
@@ -18,11 +19,16 @@ _WORDS = {
 _OPTIONS = "n_shared|n_groups|group_size|n_steps|gene_sets|gene_column|min_size|max_size|n_top|max_padj"
 _TEXT = r"""(?<!\w)(?:'(?:[^'\\]|\\.)*'|"(?:[^"\\]|\\.)*")"""
 # Quoted names and paths are the user's own: they match first, and stay as they are.
+_OWN = rf"(?P<own>{_TEXT}|\S*[/\\]\S*)"
+_BY_OMIC = rf"\{{(?P<key>{_TEXT}): (?P<value>{_TEXT})\}}"
 _PIECE = re.compile(
-    rf"(?P<own>{_TEXT}|\S*[/\\]\S*)"
-    rf"|=\{{(?P<key>{_TEXT}): (?P<value>{_TEXT})\}}"
+    rf"{_OWN}|={_BY_OMIC}"
     rf"|=\[(?P<items>(?:{_TEXT}|[^]'])*)\]"
     rf"|(?<![\w.])(?:(?P<option>{_OPTIONS})|(?P<word>{'|'.join(map(re.escape, _WORDS))}))(?!\.?\w)"
+)
+_FLAGS = {"omics": "--only", "layer": "--layer", "scale": "--scale"}
+_ARGUMENT = re.compile(
+    rf"{_OWN}|(?<=\s)(?P<name>{'|'.join(_FLAGS)})=(?:{_BY_OMIC}|(?P<pattern>\{{omic: \w+\}})|(?!\w))"
 )
 
 
@@ -43,3 +49,22 @@ def _respelt(piece: re.Match[str]) -> str:
     if piece["option"]:
         return re.sub("_(.)", lambda letter: letter[1].upper(), piece["option"])
     return piece["own"] or _WORDS[piece["word"]]
+
+
+def in_flags(text: str) -> str:
+    """Name the options of `omidient run` in place of Python's.
+
+    >>> in_flags("Omic 'omics=' is odd. Use omics=, layer={omic: layer} or scale={'a b': 'log'}.")
+    "Omic 'omics=' is odd. Use --only, --layer OMIC=LAYER or --scale 'a b=log'."
+    """
+    return _ARGUMENT.sub(_as_flag, text)
+
+
+def _as_flag(piece: re.Match[str]) -> str:
+    if piece["own"]:
+        return piece["own"]
+    flag = _FLAGS[piece["name"]]
+    if piece["key"]:
+        setting = f"{piece['key'][1:-1]}={piece['value'][1:-1]}"
+        return f"{flag} {shlex.quote(setting)}"
+    return f"{flag} OMIC={piece['name'].upper()}" if piece["pattern"] else flag
