@@ -33,7 +33,7 @@ def correct(
 ) -> pd.DataFrame:
     """`om.pp.remove_batch_effect`, with `limma` standing for the call to `removeBatchEffect`."""
     key = key_added or ("corrected" if use_rep is None else f"{use_rep}_corrected")
-    require_writable(mdata, key)
+    require_writable(mdata, key, table="batch_variance")
     _require_free(mdata, key)
     keep, covariates = _names(keep), _names(covariates)
     design = Design.read(mdata, [batch, *_names(batch2)], covariates, keep)

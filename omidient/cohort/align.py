@@ -67,6 +67,8 @@ def _matrix(name: str, adata: AnnData, layer: str | None) -> np.ndarray:
         raise ValueError(f"Omic {name!r} has no .X. Pass layer=, one of: {quoted(layers) or 'none'}.")
     if hasattr(matrix, "to_memory"):
         matrix = matrix.to_memory()
+    if np.ma.isMaskedArray(matrix):
+        matrix = np.ma.filled(matrix.astype(float), np.nan)
     matrix = matrix.toarray() if sparse.issparse(matrix) else np.asarray(matrix)
     if matrix.dtype.kind in "biuf":
         return matrix

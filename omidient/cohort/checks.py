@@ -1,5 +1,7 @@
 """Refusals of bad input. Each names the omic, the sample or feature, and the remedy."""
 
+from collections.abc import Mapping
+
 import numpy as np
 import pandas as pd
 from mudata import MuData
@@ -26,14 +28,17 @@ def require_mudata(mdata: object) -> None:
         )
 
 
-def require_writable(mdata: MuData, key: str = "") -> None:
-    """Refuse a view: what is written to one never reaches the MuData that it was cut from."""
+def require_writable(mdata: MuData, key: str = "", *, table: str = "dimensions") -> None:
+    """Refuse a view, whose results would be lost, and a `uns[key]` that lacks our own `table`."""
     require_mudata(mdata)
     if mdata.is_view:
         raise ValueError(
             "This MuData is a view, so results written to it would be lost. "
             "Work on a copy: subset = mdata[...].copy()."
         )
+    earlier = mdata.uns.get(key)
+    if earlier is not None and not (isinstance(earlier, Mapping) and table in earlier):
+        raise ValueError(f"mdata.uns[{key!r}] holds something else. Remove it, or choose another key_added.")
     if "/" in key:
         raise ValueError(f"An .h5mu file cannot hold the key {key!r}. Choose one without '/'.")
 
@@ -96,7 +101,8 @@ def require_fittable(cohort: Cohort) -> None:
                 f"Omic {name!r} has values for {omic.present.sum()} samples, and a fit needs {MIN_SAMPLES}. "
                 "Add samples, or leave it out with omics=."
             )
-    require_linked_omics(cohort)
+    if mismatch := unlinked_omics(cohort, least=MIN_SAMPLES):
+        raise ValueError(mismatch)
     require_data_for_every_sample(cohort)
 
 
@@ -114,17 +120,20 @@ def require_data_for_every_sample(cohort: Cohort) -> None:
         )
 
 
-def require_linked_omics(cohort: Cohort) -> None:
-    """Refuse omics that no chain of common samples ties to the rest."""
-    names = np.array(list(cohort.omics), dtype=object)
-    present = np.array([omic.present for omic in cohort.omics.values()], dtype=np.float32)
-    n_islands, island = connected_components(present @ present.T, directed=False)
+def unlinked_omics(cohort: Cohort, least: int = 1) -> str | None:
+    """Describe omics that no chain of overlaps, each of at least `least` samples, ties to the rest."""
+    omics = {name: omic.present for name, omic in cohort.omics.items() if omic.present.any()}
+    names, present = np.array(list(omics), dtype=object), np.array(list(omics.values()))
+    n_islands, island = connected_components(present.astype(int) @ present.T >= least, directed=False)
     if n_islands == 1:
-        return
+        return None
     apart = island == np.bincount(island).argmin()
-    ids = [cohort.samples[present[side].any(axis=0)] for side in (apart, ~apart)]
-    raise ValueError(
-        f"Omic {quoted(names[apart])} shares no sample with {quoted(names[~apart])}: its ids look like "
-        f"{quoted(ids[0], most=3)}, theirs like {quoted(ids[1], most=3)}. Give each patient the same id "
-        "in every omic (same separators and letter case, no aliquot suffix)."
+    ours, theirs = present[apart].any(axis=0), present[~apart].any(axis=0)
+    common = ours & theirs
+    examples = [quoted(cohort.samples[side & ~common], 3) for side in (ours, theirs)]
+    overlap = f"only {quoted(cohort.samples[common])}" if common.any() else "no sample"
+    return (
+        f"Omic {quoted(names[apart])} shares {overlap} with {quoted(names[~apart])}: its ids look like "
+        f"{examples[0]}, theirs like {examples[1]}. "
+        "Give each patient the same id in every omic (same separators and letter case, no aliquot suffix)."
     )

@@ -12,6 +12,8 @@ from .messages import first_entry, quoted
 KINDS = ("linear", "log", "counts", "proportion", "binary")
 # How far arithmetic upstream may have pushed a value past 0 or 1.
 ROUND_OFF = 1e-6
+LARGEST_LOGARITHM = 30
+NEGATIVE_SHARE = 0.01
 
 
 @dataclass(frozen=True)
@@ -29,9 +31,7 @@ class Scale:
         if kind is not None and kind not in KINDS:
             raise ValueError(f"Unknown scale {kind!r}. The scales are {quoted(KINDS)}.")
         values = values.astype(np.float32, copy=False)
-        # Evenly spaced columns keep this quick at any width.
-        glimpse = values[:, :: max(1, values.size // 1_000_000)]
-        seen = glimpse[~np.isnan(glimpse)]
+        seen = glimpse(values)
         kind = kind or _recognise(values, seen)
         offset, profile = 0.0, np.empty(0, np.float32)
         if kind == "counts":
@@ -74,7 +74,8 @@ class Scale:
         if self.kind == "linear":
             return
         outside = (omic.values < -ROUND_OFF) | (omic.values > (np.inf if self.logarithmic else 1 + ROUND_OFF))
-        if outside.any():
+        tolerated = 5 * NEGATIVE_SHARE * (~np.isnan(omic.values)).sum() if self.kind == "log" else 0
+        if outside.sum() > tolerated:
             raise ValueError(
                 f"Omic {name!r} is on the {self.kind!r} scale, which cannot hold "
                 f"{first_entry(omic.values, outside, samples, omic.features)}. "
@@ -82,14 +83,22 @@ class Scale:
             )
 
 
+def glimpse(values: np.ndarray) -> np.ndarray:
+    """The measured values of evenly spaced columns: enough to judge an omic, and quick at any width."""
+    columns = values[:, :: max(1, values.size // 1_000_000)]
+    return columns[~np.isnan(columns)]
+
+
 def _recognise(values: np.ndarray, seen: np.ndarray) -> str:
-    if not seen.size or np.fmin.reduce(values, axis=None) < -ROUND_OFF:
+    if not seen.size:
         return "linear"
+    lowest, highest = np.fmin.reduce(values, axis=None), np.fmax.reduce(values, axis=None)
     whole = bool((seen == np.round(seen)).all())
-    highest = np.fmax.reduce(values, axis=None)
-    if highest <= 1 + ROUND_OFF:
+    if lowest >= -ROUND_OFF and highest <= 1 + ROUND_OFF:
         return "binary" if whole else "proportion"
-    # Values that are already logarithms stay small, and their tail is short.
-    if highest < 30 or highest < 30 * np.median(seen):
-        return "linear"
-    return "counts" if whole else "log"
+    median, tail = np.quantile(seen, [0.5, 0.999])
+    if whole and lowest >= 0:
+        return "counts" if highest >= max(LARGEST_LOGARITHM, 30 * median) else "linear"
+    # Subtracting a background leaves a few intensities below zero.
+    skewed = tail >= max(LARGEST_LOGARITHM, 20 * median) and (seen < -ROUND_OFF).mean() < NEGATIVE_SHARE
+    return "log" if skewed else "linear"

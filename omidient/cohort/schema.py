@@ -15,12 +15,14 @@ from .align import PerOmic, align, per_omic
 from .arrays import Cohort, Omic
 from .messages import quoted
 from .scaler import Scaler
+from .scales import LARGEST_LOGARITHM
 
 log = logging.getLogger("omidient")
 
 MIN_FEATURE_SHARE = 0.2
 # Patients of another study lie a few standard deviations out; data in other units lies far beyond.
-MAX_TYPICAL_SCORE = 10
+USUAL_DISTANCE, MAX_DISTANCE = 3, 10
+SHALLOW = 0.1
 
 
 @dataclass(frozen=True)
@@ -80,6 +82,8 @@ class Schema:
         given = align(mdata, omics=names, layer=self.layers(mdata, layer))
         cohort = Cohort(given.samples, {name: self._match_omic(name, given) for name in self.omics})
         checks.require_data_for_every_sample(cohort)
+        if unlinked := checks.unlinked_omics(given):
+            warnings.warn(unlinked, stacklevel=3)
         return cohort
 
     def layers(self, mdata: MuData, layer: PerOmic) -> dict[str, str | None]:
@@ -103,11 +107,15 @@ class Schema:
         filled = np.where(gaps, self.omics[name].scaler.restore(scores, omic.values, r2), omic.values)
         columns = omic.features.get_indexer(pd.Index(self.omics[name].features))
         trust = {"r2_omic_hidden": r2_omic[columns], "r2_entries_hidden": r2_entries[columns]}
+        filled, layers = filled[:, columns], {"imputed": gaps[:, columns]}
+        # The model reads new data from its training layer, so it can read this result too.
+        if layer := self.omics[name].layer:
+            layers[layer] = filled.copy()
         return AnnData(
-            filled[:, columns],
+            filled,
             obs=pd.DataFrame(index=cohort.samples),
             var=pd.DataFrame(trust, index=omic.features[columns]),
-            layers={"imputed": gaps[:, columns]},
+            layers=layers,
         )
 
     def table(self) -> pd.DataFrame:
@@ -136,14 +144,25 @@ class Schema:
         matched = Omic(features, omic.values.take(columns, axis=1))
         matched.values[:, columns < 0] = np.nan
         scaler.scale.check(name, matched, given.samples)
-        _require_training_units(name, scaler.standardise(matched.values[matched.present][:200]))
+        _require_training_units(name, scaler, matched.values[np.flatnonzero(matched.present)[:50]])
         return matched
 
 
-def _require_training_units(name: str, scores: np.ndarray) -> None:
-    seen = np.abs(scores[~np.isnan(scores)])
-    if seen.size and (typical := np.median(seen)) > MAX_TYPICAL_SCORE:
+def _require_training_units(name: str, scaler: Scaler, values: np.ndarray) -> None:
+    distances = np.abs(scaler.standardise(values))[:, scaler.sd > 0]
+    if np.isnan(distances).all():
+        return
+    typical = np.nanmedian(distances)
+    remedy = "Normalise it like the training data, or choose its layer."
+    # Depth is divided out of counts, which would bring logarithms back within reach.
+    shallow = np.median(scaler.scale.depth(values)) < SHALLOW and np.nansum(values % 1) > 0
+    small = scaler.scale.logarithmic and np.nanmax(values) < LARGEST_LOGARITHM
+    if small and (shallow or typical > USUAL_DISTANCE):
         raise ValueError(
-            f"Omic {name!r} typically lies {typical:,.0f} standard deviations from the training data, so it "
-            "is in other units. Normalise it like the training data (a logarithm, say), or choose a layer."
+            f"Omic {name!r} is in other units: it looks logged, and in training was not. {remedy}"
         )
+    report = f"Omic {name!r} typically lies {typical:,.0f} standard deviations from the training data"
+    if typical > MAX_DISTANCE:
+        raise ValueError(f"{report}, so it is in other units. {remedy}")
+    if typical > USUAL_DISTANCE:
+        warnings.warn(f"{report}, so it may be in other units. {remedy}", stacklevel=6)

@@ -111,4 +111,5 @@ def _require_joined(mdata: MuData, tables: Mapping[str, OmicTable]) -> None:
         name: Omic(pd.Index([name]), np.where(samples.isin(adata.obs_names), 0, np.nan)[:, None])
         for name, adata in mdata.mod.items()
     }
-    checks.require_linked_omics(Cohort(samples, listed))
+    if mismatch := checks.unlinked_omics(Cohort(samples, listed)):
+        raise ValueError(mismatch)

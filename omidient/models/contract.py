@@ -114,9 +114,7 @@ class Model(ABC, Generic[State]):
         dimensions["key"] = dimensions["key"].map(slots)
         # Per-omic options stand in the "omics" table: R readers stumble on None.
         params = {k: v for k, v in self._stored_params().items() if k not in ("omics", "layer", "scale")}
-        # Latents of an earlier fit under this key would pass for this fit's.
-        for stale in set(mdata.uns.get(key, {}).get("dimensions", {}).get("key", ())) & set(mdata.obsm):
-            del mdata.obsm[stale]
+        _drop_replaced(mdata, key, {slots[block]: latent for block, latent in blocks.items()})
         for block, latent in blocks.items():
             mdata.obsm[slots[block]] = latent
         mdata.uns[key] = {"params": params, "omics": omics, "dimensions": dimensions, **self.diagnostics_}
@@ -152,6 +150,22 @@ class Model(ABC, Generic[State]):
 
     def _stored_params(self) -> dict[str, Any]:
         return {name: value for name, value in self.get_params().items() if name not in SESSION_OPTIONS}
+
+
+def _drop_replaced(mdata: MuData, key: str, latents: dict[str, np.ndarray]) -> None:
+    """Remove an earlier fit's latents and what was derived from them: they would pass for this fit's."""
+    earlier = set(mdata.uns[key]["dimensions"]["key"]) & set(mdata.obsm) if key in mdata.uns else set()
+    replaced = {slot for slot in earlier if not np.array_equal(mdata.obsm[slot], latents.get(slot, []))}
+    for name, entry in list(mdata.uns.items()):
+        if (
+            isinstance(entry, Mapping)
+            and "dimensions" in entry
+            and entry.get("params", {}).get("use_rep") in replaced
+        ):
+            del mdata.uns[name]
+            replaced.add(name)
+    for slot in replaced & set(mdata.obsm):
+        del mdata.obsm[slot]
 
 
 def load(path: str | os.PathLike[str]) -> Any:

@@ -4,7 +4,7 @@ import pytest
 from mudata import MuData
 
 import omidient as om
-from omidient.cohort import checks, sample_column
+from omidient.cohort import align, checks, sample_column
 
 
 def with_value(table, value):
@@ -30,6 +30,10 @@ FAULTS = {
     "twin features": (
         lambda t: t.rename(columns={"meth_2": "meth_1"}),
         r"'meth' has several features named 'meth_1'",
+    ),
+    "two ids match": (
+        lambda t: t.rename(index=lambda i: i if i < "P00003" else f"{i}-01A"),
+        "shares only 'P00001', 'P00002'",
     ),
     "few samples": (lambda t: t[:3], r"'meth' has values for 3 samples.*omics="),
     "constant": (lambda t: 0 * t + 2, r"Every feature of omic 'meth' is constant"),
@@ -89,6 +93,8 @@ def test_new_data_that_does_not_match_is_named(build, untidy):
     ]:
         with pytest.raises(ValueError, match=message):
             model.transform(build(**new))
+    with pytest.warns(UserWarning, match="shares no sample.*-01A"):
+        model.transform(build(mrna=mrna, meth=untidy["meth"].rename(index="{}-01A".format)))
     with pytest.warns(UserWarning, match="not 'METH'. Rename"):
         model.transform(build(mrna=mrna, METH=untidy["meth"]))
 
@@ -103,3 +109,18 @@ def test_a_clinical_column_is_found_in_the_omics(build, tables):
         sample_column(mdata, "stage")
     with pytest.raises(ValueError, match=r"No sample column 'Stage'.*'stage'"):
         sample_column(mdata, "Stage")
+
+
+@pytest.mark.parametrize("unit", [np.round, np.abs], ids=["counts", "intensities"])
+def test_logarithms_are_refused_by_a_model_of_raw_values(build, tables, unit):
+    raw = unit(np.exp(tables["mrna"] / 2 + np.linspace(2, 10, 60)))
+    model = om.Omidient(n_steps=2, progress=False).fit(build(mrna=raw, meth=tables["meth"]))
+    with pytest.raises(ValueError, match="other units"):
+        model.transform(build(mrna=np.log2(raw + 1)))
+
+
+def test_masked_entries_are_missing(build, tables):
+    mdata = build(**tables)
+    mdata["meth"].layers["masked"] = np.ma.masked_greater(mdata["meth"].X, 1)
+    values = align(mdata, layer={"meth": "masked"}).omics["meth"].values
+    assert np.array_equal(np.isnan(values), tables["meth"] > 1)

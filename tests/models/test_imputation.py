@@ -119,3 +119,10 @@ def test_leading_components_are_the_singular_vectors(shape):
     )
     found = leading_components(torch.tensor(matrix).float(), 3).numpy()
     assert_allclose(np.abs(found.T @ np.linalg.svd(matrix)[0][:, :3]), np.eye(3), atol=1e-3)
+
+
+def test_a_model_of_a_layer_reads_its_own_result(build, tables):
+    mdata = build(**tables)
+    mdata["meth"].layers["clean"] = 2 * mdata["meth"].X
+    model = om.Omidient(n_steps=2, layer={"meth": "clean"}, progress=False).fit(mdata)
+    assert_array_equal(model.transform(model.impute(mdata)), model.transform(mdata))

@@ -191,3 +191,45 @@ def test_scanpy_and_muon_draw_the_latent(fitted, tmp_path):
     mdata = mu.read_h5mu(tmp_path / "graph.h5mu")
     mu.tl.umap(mdata)
     assert nmi(mdata.obs["subtype"], clusters(mdata.obsm["X_umap"], 4)) > 0.9
+
+
+def stray(table):
+    table.iloc[3, 4] = -9999
+    return table
+
+
+def intensities_with_a_negative(table):
+    table = np.exp(1.5 * table + 4)
+    table.iloc[3, 4] = -0.5
+    return table
+
+
+def loud_feature(table):
+    return table.assign(loud=np.random.default_rng(0).normal(0, 300, len(table)))
+
+
+@pytest.mark.parametrize("spoil", [stray, intensities_with_a_negative, loud_feature])
+def test_one_odd_value_or_feature_does_not_ruin_a_fit(build, spoil):
+    mdata = om.datasets.simulate(n_samples=120, n_features={"a": 100, "b": 80})
+    spoilt = build(a=spoil(mdata["a"].to_df().copy()), b=mdata["b"].to_df())
+    om.tl.omidient(spoilt, progress=False)
+    assert nmi(mdata.obs["subtype"], clusters(spoilt.obsm["X_omidient"], 4)) > 0.9
+    assert spoilt.uns["omidient"]["variance_explained"]["weight"].min() > 0.2
+
+
+def test_a_refit_drops_corrected_copies_of_the_latents_that_it_replaces(build, tables):
+    mdata = build(**tables)
+    mdata.obs["plate"] = ["p", "q"] * 40
+    model = om.tl.omidient(mdata, n_steps=10, progress=False)
+    om.pp.remove_batch_effect(mdata, "plate", use_rep="X_omidient")
+    model.annotate(mdata)
+    assert "X_omidient_corrected" in mdata.obsm
+    om.tl.omidient(mdata, n_steps=10, progress=False, random_state=1)
+    assert "X_omidient_corrected" not in {*mdata.obsm, *mdata.uns}
+
+
+def test_an_entry_of_the_users_is_not_overwritten(build, tables):
+    mdata = build(**tables)
+    mdata.uns["notes"] = "mine"
+    with pytest.raises(ValueError, match="holds something else"):
+        om.tl.omidient(mdata, key_added="notes")

@@ -18,7 +18,7 @@ MAX_SCORE = 6.0
 
 @dataclass(frozen=True)
 class Imputer:
-    """The training z-scores rotated onto their principal axes: the covariance, without a patient's row."""
+    """The training z-scores rotated onto their principal axes: their covariance, but not their rows."""
 
     rows: list[Tensor]
     # Each feature's variance along the axes that a large cohort has beyond those kept.

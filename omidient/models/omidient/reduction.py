@@ -12,6 +12,8 @@ from ..components import leading_components
 N_COMPONENTS = 64
 # One wild value must not make a component of its own.
 MAX_SCORE = 4.0
+# Variable features say more of a tumour than flat ones, but a few must not drown the rest.
+SPREAD_POWER, MAX_SPREAD = 0.6, 6.0
 SAMPLES_PER_COMPONENT = 6
 
 
@@ -29,8 +31,7 @@ class Reduction:
     def learn(cls, scores: Tensor, sd: Tensor) -> Self:
         """Learn from the z-scores of the samples that have the omic."""
         n_samples, n_features = scores.shape
-        # Features get their own spread back: variable ones say more of a tumour than flat ones.
-        weights = sd / sd.max()
+        weights = (sd / sd[sd > 0].median()).clamp(max=MAX_SPREAD) ** SPREAD_POWER
         weighted = scores.clamp(-MAX_SCORE, MAX_SCORE).mul_(weights)
         mean = weighted.mean(0)
         weighted -= mean

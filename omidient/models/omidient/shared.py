@@ -19,7 +19,7 @@ N_HIDDEN = 64
 INPUT_NOISE = 1.3
 TEMPERATURE = 0.6
 CONTRASTIVE_WEIGHT = 10.0
-RATE, DECAY = 0.015, 0.5
+RATE, DECAY = 0.01, 1.2
 # Codes have unit length; this lets the decoder reach the strongest components in few steps.
 DECODER_GAIN = 3.0
 
