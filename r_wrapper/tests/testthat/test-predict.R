@@ -90,8 +90,7 @@ test_that("a fit survives saveRDS and a restart", {
 })
 
 test_that("a fit stored in the first format still opens", {
-    # Never write this file anew. It lacks the model's bytes, whose format is
-    # versioned and tested in Python.
+    # Never write this file anew.
     stored <- readRDS(test_path("fit-format-1.rds"))
     expect_output(show(stored), "12 patients.*corrected for batch: joint")
     expect_identical(rownames(latents(stored)), sprintf("%03d", 15:26))
@@ -99,6 +98,8 @@ test_that("a fit stored in the first format still opens", {
     expect_identical(batchVariance(stored)$variable, "plate")
     again <- suppressMessages(correctBatch(stored, "plate", blocks = "joint"))
     expect_equal(latents(again), latents(stored), tolerance = 1e-5)
+    expect_warning(placed <- predict(stored, mae[, 15:26]), "correct")
+    expect_equal(placed, latents(stored, corrected = FALSE), tolerance = 1e-3)
 })
 
 test_that("a fit of a later format asks for an update", {
