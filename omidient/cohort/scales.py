@@ -14,6 +14,8 @@ KINDS = ("linear", "log", "counts", "proportion", "binary")
 ROUND_OFF = 1e-6
 LARGEST_LOGARITHM = 30
 NEGATIVE_SHARE = 0.01
+# New patients overshoot a range that was set on others, as min-max scaling sets it.
+OVERSHOOT_SHARE = 0.05
 
 
 @dataclass(frozen=True)
@@ -74,7 +76,7 @@ class Scale:
         if self.kind == "linear":
             return
         outside = (omic.values < -ROUND_OFF) | (omic.values > (np.inf if self.logarithmic else 1 + ROUND_OFF))
-        tolerated = 5 * NEGATIVE_SHARE * (~np.isnan(omic.values)).sum() if self.kind == "log" else 0
+        tolerated = 0 if self.kind == "counts" else OVERSHOOT_SHARE * (~np.isnan(omic.values)).sum()
         if outside.sum() > tolerated:
             raise ValueError(
                 f"Omic {name!r} is on the {self.kind!r} scale, which cannot hold "

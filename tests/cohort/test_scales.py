@@ -59,3 +59,11 @@ def test_the_scales_and_the_overlap_are_reported(build, untidy, caplog):
         "mutation": "binary",
     }
     assert table["n_samples"].tolist() == [70, 73, 80, 75]
+
+
+def test_new_patients_may_overshoot_a_min_max_range(build, tables):
+    training = tables["meth"][:60]
+    mdata = build(mrna=tables["mrna"], meth=(tables["meth"] - training.min()) / np.ptp(training, axis=0))
+    assert mdata[60:]["meth"].X.max() > 1
+    model = om.Omidient(n_steps=2, progress=False).fit(mdata[:60])
+    assert np.isfinite(model.transform(mdata[60:])).all()
