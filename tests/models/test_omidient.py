@@ -173,10 +173,10 @@ def test_progress_is_a_bar_or_a_callback(build, tables, capsys):
     assert "OMIDIENT" in capsys.readouterr().err
 
 
-@pytest.mark.skipif(not torch.cuda.is_available(), reason="needs a GPU")
-def test_a_gpu_finds_the_same_latent(fitted):
+@pytest.mark.parametrize("device", ["cpu:0", *(["cuda"] if torch.cuda.is_available() else [])])
+def test_every_device_at_hand_finds_the_same_latent(fitted, device):
     mdata, _ = fitted
-    latent = om.Omidient(device="cuda", progress=False).fit(mdata).transform(mdata)
+    latent = om.Omidient(device=device, progress=False).fit(mdata).transform(mdata)
     assert_allclose(latent @ latent.T, mdata.obsm["X_omidient"] @ mdata.obsm["X_omidient"].T, atol=0.05)
 
 
