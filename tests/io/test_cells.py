@@ -66,7 +66,7 @@ def test_a_workbook_is_read_from_its_first_visible_table(tmp_path):
         ("t.csv", b"term,gene\n", "holds no table"),
         ("t.csv", CLEAN.encode("utf-16"), "not UTF-8"),
         ("t.csv", "term,gene\nZo\xeb,1\n".encode("cp1252"), "not UTF-8"),
-        ("t.csv.gz", gzip.compress(CLEAN.encode())[:-10], "not a complete gzip"),
+        ("t.csv.gz", gzip.compress(CLEAN.encode(), mtime=0)[:-10], "not a complete gzip"),
         ("t.xlsx", CLEAN.encode(), "cannot be opened as a workbook"),
         ("t.csv", b'a,b\n1,2\n3,"4\n5,6\n', "line 3: a quotation mark"),
         ("t.csv", b"a,b,c\n1,2,3\n4,5,6\n7,8", "line 4 .* has 2 cells"),
