@@ -14,7 +14,7 @@ from mudata import MuData
 import omidient as om
 
 from ..cohort import checks, quoted
-from ..io.h5mu import read_h5mu, storable_names
+from ..io.h5mu import read_h5mu, storable_names, write_h5mu
 from ..io.omic_table import OmicTable
 from ..io.sample_ids import SAMPLES_IN_ROWS, find_orientations, require_one_spelling
 from ..latent import describe, read_latent
@@ -133,7 +133,7 @@ def export(cohort: Lists) -> Reference:
 
 def write(cohort: Lists, path: str, overwrite: bool) -> None:
     with om.io.atomic_write(path, overwrite=overwrite) as scratch:
-        _storable(cohort).write_h5mu(scratch)
+        write_h5mu(_storable(cohort), scratch)
 
 
 def read(path: str) -> Lists:
