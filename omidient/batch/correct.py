@@ -1,14 +1,14 @@
 """Correcting learned dimensions or omics, and writing the result beside the original."""
 
 import logging
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 
 import numpy as np
 import pandas as pd
 from mudata import MuData
 from scipy.special import softmax
 
-from ..cohort import PerOmic, Scale, align, per_omic
+from ..cohort import PerOmic, Scale, align, as_names, per_omic
 from ..cohort.checks import require_writable
 from ..latent import describing_entry, read_latent
 from .design import Design, Limma
@@ -33,10 +33,9 @@ def correct(
 ) -> pd.DataFrame:
     """`om.pp.remove_batch_effect`, with `limma` standing for the call to `removeBatchEffect`."""
     key = key_added or ("corrected" if use_rep is None else f"{use_rep}_corrected")
-    require_writable(mdata, key, table="batch_variance")
     _require_free(mdata, key)
-    keep, covariates = _names(keep), _names(covariates)
-    design = Design.read(mdata, [batch, *_names(batch2)], covariates, keep)
+    keep, covariates = as_names(keep), as_names(covariates)
+    design = Design.read(mdata, [batch, *as_names(batch2)], covariates, keep)
     if use_rep is None:
         entry = _correct_omics(mdata, design, limma, key, omics, layer, scale)
     elif omics is None and layer is None and scale is None:
@@ -54,14 +53,10 @@ def correct(
     return report.copy()
 
 
-def _names(columns: str | Sequence[str] | None) -> list[str]:
-    return [] if columns is None else [columns] if isinstance(columns, str) else list(columns)
-
-
 def _require_free(mdata: MuData, key: str) -> None:
     """Only an earlier correction may be replaced."""
-    earlier = mdata.uns.get(key)
-    if isinstance(earlier, Mapping) and "batch_variance" in earlier:
+    require_writable(mdata, key, table="batch_variance")
+    if mdata.uns.get(key) is not None:
         return
     if any(key in slot for slot in (mdata.uns, mdata.obsm, *(adata.layers for adata in mdata.mod.values()))):
         raise ValueError(

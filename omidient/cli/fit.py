@@ -55,7 +55,7 @@ def fit_and_write(
 def _covered_by(mdata: MuData, omics: Sequence[str], layer: PerOmic) -> MuData:
     """Leave out the samples that have none of `omics`: a command has no other way to subset a file."""
     cohort = align(mdata, omics=omics, layer=layer)
-    covered = np.any([omic.present for omic in cohort.omics.values()], axis=0)
+    covered = cohort.covered
     if covered.all() or not covered.any():
         return mdata
     typer.echo(f"Left out, being in none of {quoted(omics)}: {quoted(cohort.samples[~covered])}.", err=True)

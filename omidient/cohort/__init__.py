@@ -1,6 +1,6 @@
 """From a MuData to name-aligned arrays, with the checks and scales that every method shares."""
 
-from .align import PerOmic, align, per_omic
+from .align import PerOmic, align, as_names, per_omic
 from .annotations import sample_column
 from .arrays import Cohort, Omic
 from .messages import quoted
@@ -16,6 +16,7 @@ __all__ = [
     "Scaler",
     "Schema",
     "align",
+    "as_names",
     "per_omic",
     "quoted",
     "sample_column",

@@ -15,6 +15,11 @@ from .messages import quoted
 PerOmic = str | Mapping[str, str | None] | None
 
 
+def as_names(option: str | Sequence[str] | None) -> list[str]:
+    """Spell out an option that takes no name, one or several."""
+    return [] if option is None else [option] if isinstance(option, str) else list(option)
+
+
 def per_omic(option: PerOmic, omics: Sequence[str], what: str) -> dict[str, str | None]:
     """Spell out an option that is given once for all omics, or by omic."""
     if option is None or isinstance(option, str):
@@ -27,7 +32,7 @@ def per_omic(option: PerOmic, omics: Sequence[str], what: str) -> dict[str, str 
 def align(mdata: MuData, *, omics: Sequence[str] | None = None, layer: PerOmic = None) -> Cohort:
     """Copy `omics` (default: all) into arrays whose rows follow `mdata.obs_names`; `mdata` is only read."""
     checks.require_mudata(mdata)
-    names = list(mdata.mod) if omics is None else [omics] if isinstance(omics, str) else list(omics)
+    names = list(mdata.mod) if omics is None else as_names(omics)
     if unknown := [name for name in names if name not in mdata.mod]:
         raise ValueError(f"No omic {quoted(unknown)}. The omics are {quoted(mdata.mod, most=20)}.")
     layers = per_omic(layer, list(mdata.mod), "layer")

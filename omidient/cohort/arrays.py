@@ -26,3 +26,8 @@ class Cohort:
 
     samples: pd.Index
     omics: dict[str, Omic]
+
+    @property
+    def covered(self) -> np.ndarray:
+        """Which samples have a value in at least one omic."""
+        return np.any([omic.present for omic in self.omics.values()], axis=0)

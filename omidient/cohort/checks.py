@@ -112,7 +112,7 @@ def require_variation(omic: str, sd: np.ndarray) -> None:
 
 
 def require_data_for_every_sample(cohort: Cohort) -> None:
-    empty = ~np.any([omic.present for omic in cohort.omics.values()], axis=0)
+    empty = ~cohort.covered
     if empty.any():
         raise ValueError(
             f"Samples {quoted(cohort.samples[empty])} have no value in any of {quoted(cohort.omics)}, "

@@ -10,7 +10,7 @@ import pandas as pd
 from mudata import MuData
 from scipy import sparse
 
-from ..cohort import Scale, align, quoted
+from ..cohort import Scale, align, as_names, quoted
 from ..cohort.checks import require_mudata
 from ..latent import fitted_as
 from . import ranking
@@ -165,7 +165,7 @@ def _targets(
     groupby: str | None,
     dimensions: str | Sequence[str] | None,
 ) -> tuple[list[str], list[ranking.Target]]:
-    keys = [] if use_rep is None else [use_rep] if isinstance(use_rep, str) else list(use_rep)
+    keys = as_names(use_rep)
     if not keys and groupby is None:
         if "omidient" not in mdata.uns:
             raise ValueError(

@@ -13,7 +13,7 @@ from mudata import MuData
 
 import omidient
 
-from ..cohort import Cohort, PerOmic, Schema, checks
+from ..cohort import Cohort, PerOmic, Schema, as_names, checks
 from ..io.model_file import read_model_file, unreadable, write_model_file
 from .progress import Progress
 from .state import from_tree, to_tree
@@ -47,7 +47,7 @@ class Model(ABC, Generic[State]):
         progress: Progress,
         random_state: int,
     ) -> None:
-        self.omics = None if omics is None else [omics] if isinstance(omics, str) else list(omics)
+        self.omics = None if omics is None else as_names(omics)
         self.layer = dict(layer) if isinstance(layer, Mapping) else layer
         self.scale = dict(scale) if isinstance(scale, Mapping) else scale
         self.progress = progress

@@ -52,6 +52,11 @@ class GapFiller:
         return weights
 
 
+def has_omic(scores: Tensor) -> Tensor:
+    """Which rows have at least one measured value."""
+    return ~scores.isnan().all(1)
+
+
 def partly_missing(scores: Tensor) -> Tensor:
     """Indices of the rows that have the omic, but not all of it."""
     gaps = scores.isnan()
@@ -62,7 +67,7 @@ def fill_training_gaps(scores: Tensor, n_folds: int = 5, rank: int = 512) -> Ten
     """Fill each training sample from the other folds: a covariance that holds the sample only echoes it."""
     filled = scores.nan_to_num()
     gapped = partly_missing(scores)
-    present = ~scores.isnan().all(1)
+    present = has_omic(scores)
     # Later folds learn from earlier ones; the first folds get a second turn to do the same.
     for fold in [*range(n_folds), *range(n_folds // 2)]:
         rows = gapped[fold::n_folds]

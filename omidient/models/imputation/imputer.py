@@ -7,7 +7,7 @@ import torch
 from torch import Tensor
 
 from ..components import leading_components
-from .gaps import GapFiller, partly_missing
+from .gaps import GapFiller, has_omic, partly_missing
 from .regression import Rows, predict_omic
 
 MAX_RANK, MIN_RANK = 1024, 256
@@ -66,7 +66,7 @@ class Imputer:
         """Predict each omic from the sample's other omics, then correct that by its own measured entries."""
         fillers = self._fillers(scores)
         filled = self._fill(scores, fillers)
-        present = torch.stack([~omic.isnan().all(1) for omic in scores], dim=1)
+        present = torch.stack([has_omic(omic) for omic in scores], dim=1)
         imputed = []
         for target, omic in enumerate(scores):
             expected = torch.zeros_like(omic)

@@ -11,7 +11,7 @@ from mudata import MuData
 from ...cohort import Cohort, PerOmic, Schema
 from ...io.h5mu import quiet_mudata
 from ..contract import JOINT, Model, whole_number
-from ..imputation import HeldOutScores, Imputer, fill_training_gaps
+from ..imputation import HeldOutScores, Imputer, fill_training_gaps, has_omic
 from ..progress import Progress, tracking
 from ..threads import threads_for
 from ..training import Trainer, usable_device
@@ -158,4 +158,4 @@ class Omidient(Model[State]):
 
 def _tensors(scores: list[np.ndarray]) -> tuple[list[torch.Tensor], torch.Tensor]:
     omics = [torch.from_numpy(omic) for omic in scores]
-    return omics, torch.stack([~omic.isnan().all(1) for omic in omics])
+    return omics, torch.stack([has_omic(omic) for omic in omics])
