@@ -5,7 +5,7 @@ PINS ?= --constraint constraints.txt
 BIN := .venv/bin
 COHORTS ?= cohorts
 
-.PHONY: demo test lint test-python test-r reference benchmark r
+.PHONY: demo test quick lint test-python test-r reference benchmark r
 
 demo: .venv/installed
 	$(BIN)/omidient demo --out results --overwrite
@@ -14,6 +14,12 @@ demo: .venv/installed
 test:
 	$(MAKE) --jobs=2 --output-sync=target .venv/installed-dev
 	$(MAKE) --jobs=2 --output-sync=target test-r test-python lint
+
+# About a minute: the linters, and the tests of what the methods and analyses share. `make quick ALSO=tests/io`.
+QUICK := tests/results tests/registry tests/analyses tests/cohort tests/models/test_stored.py \
+	tests/packaging/test_layers.py
+quick: lint
+	OMP_NUM_THREADS=1 $(BIN)/pytest --quiet --numprocesses auto --maxprocesses 4 $(QUICK) $(ALSO)
 
 lint: .venv/installed-dev
 	$(BIN)/ruff check .

@@ -18,9 +18,9 @@ from mudata import MuData
 from sklearn.decomposition import PCA
 
 import omidient as om
+from omidient.analyses.enrichment.cluster_profiler import TABLE
 from omidient.enrichment import GeneSets, load_gene_sets, prepare
 from omidient.r import session
-from omidient.r.cluster_profiler import TABLE
 
 PEER = {
     "gsea": """function(genes, scores, top, sets) {

@@ -18,8 +18,8 @@ from protocol import Row
 from tqdm import tqdm
 
 import omidient as om
-from omidient.analyses.holdout.missing import BASELINE, hide_and_score, imputer_of
-from omidient.analyses.holdout.split import as_mudata, split
+from omidient.analyses.holdout import as_mudata, split
+from omidient.analyses.imputation.hiding import BASELINE, hide_and_score, imputer_of
 from omidient.cohort import align
 from omidient.evaluation import cluster_scores
 from omidient.io.h5mu import read_h5mu

@@ -12,8 +12,8 @@ from sklearn.metrics import normalized_mutual_info_score
 from sklearn.preprocessing import normalize
 
 import omidient as om
-from omidient.analyses.holdout.missing import hide_and_score, imputer_of
-from omidient.analyses.holdout.split import as_mudata, split
+from omidient.analyses.holdout import as_mudata, split
+from omidient.analyses.imputation.hiding import hide_and_score, imputer_of
 from omidient.cohort import Scale, align
 from omidient.evaluation import neighbour_scores, score_latent
 
@@ -78,7 +78,7 @@ def private_factors(seed: int) -> Iterator[Row]:
         block = mdata.obsm[f"X_omidient_{omic}"]
         for factor in (1, 2):
             labels = mdata.obs[f"{omic}_private_{factor}"].to_numpy(str)
-            groups = np.split(block, model.n_groups, axis=1)
+            groups = np.split(block, model.options_["n_groups"], axis=1)
             yield {
                 "omic": omic,
                 "F1 from the block": neighbour_scores(block, labels, random_state=seed)["macro_f1"],

@@ -1,6 +1,15 @@
 """Multi-omics integration for cancer cohorts."""
 
-import lazy_loader
+from .registry import lazy_names
 
 __version__ = "0.2.0"
-__getattr__, __dir__, __all__ = lazy_loader.attach_stub(__name__, __file__)
+__getattr__, __dir__ = lazy_names(
+    __name__,
+    **{name: f".{name}" for name in ("datasets", "enrichment", "io", "models", "pl", "pp", "tl")},
+    NotApplicableError=".wording",
+    OutdatedError=".wording",
+    load=".models.contract",
+    parallel=".jobs",
+    read_omics=".io.tables",
+    write_report=".report.page",
+)

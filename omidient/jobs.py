@@ -12,6 +12,7 @@ import joblib
 from threadpoolctl import ThreadpoolController
 
 from .cohort.memory import available_memory
+from .wording import InputError, Option
 
 Result = TypeVar("Result")
 
@@ -37,7 +38,7 @@ def parallel(n_jobs: int | None = None, *, scheduler: Any = None) -> Iterator[No
     [8, 9]
     """
     if n_jobs is not None and n_jobs < 1 and n_jobs != -1:
-        raise ValueError(f"n_jobs must be at least 1, or -1 for all cores, not {n_jobs!r}.")
+        raise InputError(Option("n_jobs"), f" must be at least 1, or -1 for all cores, not {n_jobs!r}.")
     with ExitStack() as stack:
         if scheduler is not None:
             try:

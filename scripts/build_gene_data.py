@@ -1,4 +1,4 @@
-"""Rebuild omidient/enrichment/data from the installed R packages org.Hs.eg.db and GO.db.
+"""Rebuild omidient/analyses/enrichment/data from the installed R packages org.Hs.eg.db and GO.db.
 
 Run it again whenever the genes of `om.datasets.brca()` change, and bring the versions in NOTICE up to date.
 """
@@ -9,8 +9,8 @@ import lzma
 import pandas as pd
 
 import omidient as om
-from omidient.enrichment import bioconductor
-from omidient.enrichment.ids import DATA, to_entrez
+from omidient.analyses.enrichment import bioconductor
+from omidient.analyses.enrichment.ids import DATA, to_entrez
 from omidient.r.session import sqlite_path
 
 SMALLEST_SET = 5

@@ -1,16 +1,19 @@
-"""Write docs/reference.md: every public name of Python and R, paired, each with its summary."""
+"""Write what follows from the registry: the reference page, the stubs for type checkers, and R's names."""
 
 import inspect
 import re
 from collections.abc import Iterator
+from importlib.util import resolve_name
 from pathlib import Path
-from types import FunctionType
+from types import FunctionType, ModuleType
+
+from sklearn.base import BaseEstimator
 
 import omidient as om
-from omidient.wording import in_flags, in_r_terms
+from omidient import registry
 
 ROOT = Path(__file__).parents[1]
-INDEX = ROOT / "docs" / "reference.md"
+NOTE = "Written by scripts/build_reference.py from omidient/registry.py."
 
 OPENING = """\
 # Reference
@@ -29,22 +32,14 @@ MODULES = {
     "om.datasets": "Example data",
     "om.enrichment": "Gene sets",
 }
-# Those of om.tl are in omidient/wording.py, and most plots differ only in spelling.
+# The names that are not in the registry.
 IN_R = {
     "om.load": "importModel",
     "om.read_omics": "readOmics",
     "om.write_report": "writeReport",
-    "om.pp.remove_batch_effect": "correctBatch",
     "om.io.read_omics": "readOmics",
     "om.io.open_mudata": "readMuData",
     "om.datasets.brca": "brcaCohort",
-    "om.pl.bayescoop_effects": "plotEffects",
-    "om.pl.bayescoop_predictions": "plotPredictions",
-    "om.pl.compare": "plotComparison",
-    "om.pl.enrichment": "plotEnrichedTerms",
-    "om.pl.ism_rank": "plotRanks",
-    "om.pl.pca": "plotLatents",
-    "om.pl.umap": "plotLatents",
     ".annotate": "addLatents",
     ".diagnostics_": "diagnostics",
     ".feature_tables_": "featureLoadings",
@@ -57,7 +52,6 @@ IN_R = {
 }
 COMMANDS = {
     "om.pp.check": "check",
-    "om.tl.assign_subtypes": "predict",
     "om.write_report": "analyse RESULTS report",
     "om.datasets.brca": "demo",
     ".impute": "impute",
@@ -85,7 +79,7 @@ def python_sections() -> Iterator[tuple[str, dict[str, object]]]:
         module = om if prefix == "om" else getattr(om, prefix.removeprefix("om."))
         members = {f"{prefix}.{name}": getattr(module, name) for name in sorted(module.__all__)}
         yield title, {name: member for name, member in members.items() if documented_here(name, member)}
-    yield "Every model", own_members(om.models.Model, besides=object)
+    yield "Every model", own_members(om.models.Model, besides=BaseEstimator)
     for name in sorted(om.models.__all__):
         if inspect.isclass(model := getattr(om.models, name)) and model is not om.models.Model:
             yield f"{name} adds", own_members(model, besides=om.models.Model)
@@ -97,23 +91,24 @@ def documented_here(name: str, member: object) -> bool:
 
 def own_members(model: type, *, besides: type) -> dict[str, object]:
     names = [name for name in dir(model) if not name.startswith("_") and not hasattr(besides, name)]
+    # scikit-learn adds set_fit_request and the like.
+    names = [name for name in names if not name.endswith("_request")]
     members = {f".{name}": getattr(model, name) for name in names}
     kinds = property | FunctionType
     return {name: member for name, member in members.items() if isinstance(member, kinds)}
 
 
-def r_name(name: str, exported: dict[str, str]) -> str:
-    if name in IN_R or name.startswith("om.tl."):
-        return IN_R.get(name) or in_r_terms(name).removesuffix("()")
-    guess = name.removeprefix(".")
-    if name.startswith("om.pl."):
-        guess = "plot" + name.removeprefix("om.pl.").title().replace("_", "")
-    return guess if guess in exported else ""
+def registered() -> dict[str, tuple[str, str]]:
+    """The R function and the command of each verb and plot."""
+    names = {f"om.pl.{plot}": (in_r, "") for entry in registry.ENTRIES for plot, in_r in entry.plots.items()}
+    return names | {
+        f"om.{getattr(e, 'namespace', 'tl')}.{e.name}": (e.in_r, e.command) for e in registry.ENTRIES
+    }
 
 
-def command(name: str) -> str:
-    told = in_flags(name).strip("`").removeprefix("omidient ") if name.startswith("om.tl.") else ""
-    return COMMANDS.get(name, told)
+def counterparts(name: str, exported: dict[str, str]) -> tuple[str, str]:
+    namesake = name.removeprefix(".") if name.removeprefix(".") in exported else ""
+    return registered().get(name) or (IN_R.get(name, namesake), COMMANDS.get(name, ""))
 
 
 def summary(name: str, member: object) -> str:
@@ -133,9 +128,7 @@ def table(title: str, heads: list[str], rows: list[list[str]]) -> str:
 def index() -> str:
     exported, paired, text = r_titles(), {""}, OPENING
     for title, members in python_sections():
-        rows = [
-            [name, r_name(name, exported), command(name), summary(name, it)] for name, it in members.items()
-        ]
+        rows = [[name, *counterparts(name, exported), summary(name, it)] for name, it in members.items()]
         paired |= {row[1] for row in rows}
         text += table(title, ["Python", "R", "Command", "Does"], rows)
     if unknown := paired - {"", *exported}:
@@ -144,5 +137,51 @@ def index() -> str:
     return text + table("Only in R", ["R", "Its help page"], only_in_r)
 
 
+def stub(module: ModuleType) -> str:
+    """The names that a namespace loads on first use, as imports."""
+    lines = []
+    for name, home in module._homes.items():
+        home, package = resolve_name(home, "omidient"), module.__name__
+        lines.append(f"from {package if home == f'{package}.{name}' else home} import {name} as {name}\n")
+    return (
+        f"# {NOTE}\n# ruff: noqa: I001\n" + "".join(sorted(lines)) + "\n__version__: str\n" * (module is om)
+    )
+
+
+def r_names() -> str:
+    def vector(name: str, comment: str, items: list[str]) -> str:
+        return f"\n# {comment}\n{name} <- c(\n" + ",\n".join(f"    {item}" for item in items) + "\n)\n"
+
+    stored = [
+        e for e in registry.analyses().values() if e.namespace == "tl" and e.own_command in (None, "analyse")
+    ]
+    return f"# {NOTE}\n" + "".join(
+        [
+            vector(
+                "analyses",
+                "What each result is called here and in Python.",
+                [f'{e.result_in_r or e.result} = "{e.result}"' for e in stored],
+            ),
+            vector(
+                "functions", "The function that stores each.", [f'{e.result} = "{e.in_r}"' for e in stored]
+            ),
+            vector(
+                "ofTheModel",
+                "These run the model, which knows nothing of a correction for batch.",
+                [f'"{e.name}"' for e in stored if e.needs_model],
+            ),
+        ]
+    )
+
+
+def files() -> dict[Path, str]:
+    stubs = {
+        Path(m.__file__).with_suffix(".pyi"): stub(m)
+        for m in (om, om.models, om.pl, om.pl.tables, om.pp, om.tl)
+    }
+    return stubs | {ROOT / "docs/reference.md": index(), ROOT / "r_wrapper/R/registry.R": r_names()}
+
+
 if __name__ == "__main__":
-    INDEX.write_text(index(), "utf-8")
+    for path, text in files().items():
+        path.write_text(text, "utf-8")

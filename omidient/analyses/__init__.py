@@ -1,1 +1,1 @@
-"""The work behind the verbs of `pp` and `tl`, a package for each."""
+"""A folder for each analysis: its verb, its computation, its plots and its section of the report."""

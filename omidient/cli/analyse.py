@@ -1,7 +1,6 @@
 """The analyses of a latent: all that apply, or one by name."""
 
 import sys
-from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
@@ -11,15 +10,18 @@ from mudata import MuData
 
 import omidient as om
 
-from ..cohort import align, as_names, read_outcome, sample_column
-from ..models.names import METHODS
-from ..results import store, subtype_column
+from .. import registry
+from ..analyses.standard import checked_questions
+from ..cohort import as_names, read_outcome
+from ..results import DEFAULT_LATENT, subtype_column
+from ..results.findings import Findings
 from ..results.latent import describe
+from ..results.result import usual_key
 from . import summary
 from .folder import Record
 from .inputs import read_mudata
 from .options import Questions
-from .settings import arguments
+from .settings import arguments, settable
 
 
 def columns(mdata: MuData, given: str | list[str] | None) -> list[str]:
@@ -27,44 +29,23 @@ def columns(mdata: MuData, given: str | list[str] | None) -> list[str]:
     return [name for text in as_names(given) for name in ([text] if text in mdata.obs else text.split(","))]
 
 
-def checked(mdata: MuData, questions: Questions) -> Questions:
-    """Refuse a misspelt column, and load the gene sets, before a fit is spent on them."""
-    for given in (questions.clinical, questions.covariate, questions.labels):
-        for name in columns(mdata, given):
-            sample_column(mdata, name)
-    if questions.survival:
-        if len(pair := columns(mdata, questions.survival)) != 2:
-            raise ValueError("--survival takes two columns, as in --survival OS_MONTHS,OS_STATUS")
-        read_outcome(mdata, pair)
-    elif questions.covariate:
-        raise ValueError("--covariate adjusts the Cox model, so it needs --survival TIME,EVENT.")
-    if questions.gene_sets:
-        from ..enrichment import load_gene_sets
-        from ..r.session import sqlite_path
-
-        align(mdata, omics=as_names(questions.gene_omic))
-        loaded: Any = load_gene_sets(questions.gene_sets, r_database=sqlite_path)
-        return replace(questions, gene_sets=loaded)
-    if questions.gene_omic:
+def checked(mdata: MuData, questions: Questions) -> dict[str, Any]:
+    """The arguments of `om.tl.analyse`: checked, and with gene sets loaded, before a fit is spent on them."""
+    if questions.survival and len(columns(mdata, questions.survival)) != 2:
+        raise ValueError("--survival takes two columns, as in --survival OS_MONTHS,OS_STATUS")
+    if questions.gene_omic and not questions.gene_sets:
         raise ValueError("--gene-omic is for enrichment, so it needs --gene-sets.")
-    return questions
+    given = vars(questions).copy()
+    given["covariates"] = given.pop("covariate")
+    given |= {name: columns(mdata, given[name]) or None for name in ("clinical", "survival", "covariates")}
+    if given["survival"]:
+        read_outcome(mdata, given["survival"])
+    return given | {"gene_sets": checked_questions(mdata, **given).get("gene_sets")}
 
 
-def ask_all(mdata: MuData, model: Any, use_rep: str, questions: Questions, seed: int) -> None:
-    om.tl.analyse(
-        mdata,
-        model,
-        use_rep=use_rep,
-        k=questions.k,
-        clinical=columns(mdata, questions.clinical) or None,
-        survival=tuple(columns(mdata, questions.survival)) or None,
-        covariates=columns(mdata, questions.covariate),
-        labels=questions.labels,
-        gene_sets=questions.gene_sets,
-        gene_omic=questions.gene_omic,
-        random_state=seed,
-    )
-    typer.echo(summary.of_analyses(mdata, use_rep))
+def ask_all(mdata: MuData, model: Any, use_rep: str, questions: dict[str, Any], seed: int) -> None:
+    om.tl.analyse(mdata, model, use_rep=use_rep, random_state=seed, **questions)
+    typer.echo(summary.of_analyses(Findings(mdata, use_rep)))
 
 
 def open_latent(cohort: Path, model_file: Path | None, use_rep: str | None) -> tuple[MuData, str]:
@@ -77,7 +58,9 @@ def open_latent(cohort: Path, model_file: Path | None, use_rep: str | None) -> t
         elif not _alike(model.transform(mdata), np.asarray(mdata.obsm[joint])):
             raise ValueError(f"{model_file} is not the model that wrote {joint!r} in {cohort}.")
         use_rep = use_rep or joint
-    use_rep = use_rep or next((f"X_{key}" for key in METHODS if f"X_{key}" in mdata.obsm), "X_omidient")
+    use_rep = use_rep or next(
+        (f"X_{key}" for key in registry.methods() if f"X_{key}" in mdata.obsm), DEFAULT_LATENT
+    )
     describe(mdata, use_rep)
     return mdata, use_rep
 
@@ -101,48 +84,21 @@ def ask(
     use_rep: str,
     seed: int,
 ) -> None:
-    questions = checked(mdata, questions)
-    # Loading a model may load torch, which most analyses do without.
-    needs_model = analysis in ("biomarkers", "evaluate-imputation")
-    if needs_model and not model_file:
-        raise ValueError(f"{analysis} needs the model behind {use_rep!r}. Give it with --model FILE.")
-    model = om.load(model_file) if model_file and (needs_model or not analysis) else None
+    asked = checked(mdata, questions)
     if not analysis:
-        ask_all(mdata, model, use_rep, questions, seed)
+        ask_all(mdata, om.load(model_file) if model_file else None, use_rep, asked, seed)
     elif analysis != "report":
+        entry = registry.analyses()[analysis.replace("-", "_")]
+        if entry.needs_model and not model_file:
+            raise ValueError(f"{analysis} needs the model behind {use_rep!r}. Give it with --model FILE.")
+        # Loading a model may load torch, which most analyses do without.
+        model = om.load(model_file) if model_file and entry.needs_model else None
+        usual = {"key_added": usual_key(entry.result, use_rep), "groupby": subtype_column(use_rep)}
+        if usual["groupby"] not in mdata.obs:
+            del usual["groupby"]
+        settings = {
+            name: value for name, value in usual.items() if name in settable(entry.function)
+        } | settings
         context = {"model": model, "use_rep": use_rep, "progress": sys.stderr.isatty(), "random_state": seed}
-        _ask_one(mdata, analysis, questions, settings, context)
-
-
-def _ask_one(
-    mdata: MuData, analysis: str, questions: Questions, settings: dict[str, Any], context: dict[str, Any]
-) -> None:
-    verb, use_rep = getattr(om.tl, analysis.replace("-", "_")), context["use_rep"]
-    if analysis == "enrich" and (subtypes := subtype_column(use_rep)) in mdata.obs:
-        settings.setdefault("groupby", subtypes)
-    options = arguments(analysis, verb, _flags(mdata, analysis, questions), settings, **context)
-    table = verb(mdata, **options)
-    if analysis == "enrich":
-        # It is the one analysis that only returns its table.
-        params, built_on = {"omic": options["omic"], **table.attrs}, as_names(options.get("groupby"))
-        store(mdata, "enrichment", use_rep, params=params, tables={"terms": table}, built_on=built_on)
-        table = table.sort_values("pvalue")[["dimension", "direction", "Description", "p.adjust"]]
-    typer.echo(summary.top_of(table))
-
-
-def _flags(mdata: MuData, analysis: str, questions: Questions) -> dict[str, Any]:
-    survival = columns(mdata, questions.survival)
-    flags: dict[str, Any] = {
-        "k": questions.k,
-        "variables": columns(mdata, questions.clinical) or None,
-        "covariates": columns(mdata, questions.covariate) or None,
-        "labels": questions.labels,
-        "gene_sets": questions.gene_sets,
-        "omic": questions.gene_omic,
-    }
-    if analysis != "associate":
-        return flags | dict(zip(("time", "event"), survival, strict=False))
-    from ..analyses.association import testable_columns
-
-    variables = flags["variables"] or [name for name in testable_columns(mdata) if name not in survival]
-    return flags | {"variables": variables + ([tuple(survival)] if survival else [])}
+        options = arguments(analysis, entry.function, checked_questions(mdata, **asked), settings, **context)
+        typer.echo(summary.top_of(entry.function(mdata, **options)))

@@ -12,15 +12,18 @@ from mudata import MuData
 
 import omidient as om
 
+from .. import registry
 from ..cohort import quoted
 from ..io.h5mu import write_h5mu
 from ..io.sample_ids import SAMPLES_IN_ROWS
 from ..io.spreadsheet import write_csv
-from ..results.latent import describing_entry
+from ..results import Fit
+from ..results.notes import orientations
 from . import summary
 from .folder import MUDATA, Record, ResultFolder
 from .inputs import Source
-from .outputs import as_csv, sample_tables
+from .options import able_to
+from .outputs import as_csv, latent_tables
 from .settings import arguments
 
 CENTRES = "subtypes_centres.csv"
@@ -35,8 +38,7 @@ def place(model_file: Path, source: Source, settings: Mapping[str, Any], folder:
     if settings and not predicts:
         raise ValueError("--set is for predictions, and this model was fitted without an --outcome.")
     model.annotate(mdata, layer=layer)
-    tables = sample_tables(mdata, use_rep)
-    tables.pop("subtypes", None)
+    tables = latent_tables(mdata, use_rep)
     if (subtypes := _subtypes(mdata, model_file, use_rep)) is not None:
         tables["subtypes"] = subtypes
     elif not predicts:
@@ -45,7 +47,7 @@ def place(model_file: Path, source: Source, settings: Mapping[str, Any], folder:
         tables["predictions"] = model.predict(
             mdata, **arguments("predict", model.predict, {}, settings, layer=layer)
         )
-        mdata.uns[model.key]["predictions"] = tables["predictions"]
+        Fit.behind(mdata, use_rep).add_table("predictions", tables["predictions"])
     for name in ("subtypes", "predictions"):
         if name in tables:
             typer.echo(summary.top_of(tables[name].reset_index(names="sample")))
@@ -54,11 +56,13 @@ def place(model_file: Path, source: Source, settings: Mapping[str, Any], folder:
 
 def fill(model_file: Path, source: Source, folder: ResultFolder) -> None:
     model = om.load(model_file)
-    if not hasattr(model, "impute"):
-        raise ValueError(f"{model_file} is a model of --method {model.key}; only those of omidient impute.")
+    if "impute" not in registry.methods()[model.key].can:
+        raise ValueError(
+            f"{model_file} is of --method {model.key}; only models of {able_to('impute')} impute."
+        )
     mdata = _read_for(model, source)
     imputed = model.impute(mdata, layer=source.selection["layer"])
-    read = dict(mdata.uns["orientation"].to_numpy()) if source.tables else {}
+    read = orientations(mdata) if source.tables else {}
     files = {"imputed.h5mu": partial(write_h5mu, imputed)}
     for name, adata in imputed.mod.items():
         typer.echo(f"{name}: filled {adata.layers['imputed'].sum():,} of {adata.X.size:,} values.")
@@ -79,7 +83,7 @@ def _read_for(model: Any, source: Source) -> MuData:
 def _subtypes(mdata: MuData, model_file: Path, use_rep: str) -> pd.DataFrame | None:
     """Assign the subtypes that were found in the model's own run, whose folder holds their centres."""
     record, centres = Record(model_file.parent), model_file.with_name(CENTRES)
-    latents = set(describing_entry(mdata, use_rep)["dimensions"]["key"])
+    latents = Fit.behind(mdata, use_rep).latents
     if not (record.vouches_for(model_file) and record.vouches_for(centres) and record.use_rep in latents):
         return None
     return om.tl.assign_subtypes(mdata, pd.read_csv(centres), use_rep=str(record.use_rep))

@@ -9,34 +9,31 @@ import typer
 
 import omidient as om
 
-from ..models.names import METHODS
+from .. import registry
+from ..results import Result
 from . import summary
 from .analyse import columns
 from .fit import covered
 from .folder import ResultFolder
 from .inputs import Source
-from .options import SEARCHES
-from .outputs import as_csv, entry_tables
+from .outputs import as_csv, result_tables
 from .settings import arguments, settable
 
 
 def search_options(
     source: Source, method: str, settings: Mapping[str, Any], seed: int, folder: ResultFolder
 ) -> None:
-    verb, context = getattr(om.tl, SEARCHES[method]), _context(source, seed)
-    if method == "omidient":
+    name, context = str(registry.methods()[method].search), _context(source, seed)
+    verb = registry.analyses()[name].function
+    if "model" in inspect.signature(verb).parameters:
         # What the search does not vary goes to the model that it starts from.
         fixed = {name: value for name, value in settings.items() if name not in settable(verb)}
         settings = {name: value for name, value in settings.items() if name not in fixed}
         context["model"] = _model(method, fixed, context)
-    options = arguments("search", verb, {}, settings, method=method, **context)
-    table = verb(covered(source.read(), source.selection), **options)
-    best = (
-        table[["n_groups", "rate", "decay"]]
-        if method == "omidient"
-        else table.query("suggested")[["n_components"]]
-    )
-    chosen = "".join(f" --set {name}={values.iloc[0]}" for name, values in best.items())
+    options = arguments("search", verb, {}, settings, method=method, key_added=None, **context)
+    table = verb(mdata := covered(source.read(), source.selection), **options)
+    best = Result.read(mdata, name, "").params["best"]
+    chosen = "".join(f" --set {option}={value}" for option, value in best.items())
     typer.echo(summary.top_of(table))
     typer.echo(f"To run the best, add this to the options that were fixed: --method {method}{chosen}")
     folder.write(as_csv({"search": table}))
@@ -50,9 +47,9 @@ def compare_methods(
     seed: int,
     folder: ResultFolder,
 ) -> None:
-    """A setting such as ism.n_components goes to that method."""
+    """A setting such as METHOD.n_components goes to that method."""
     context = _context(source, seed)
-    methods = methods or inspect.signature(om.tl.compare).parameters["methods"].default
+    methods = methods or registry.unsupervised_methods()
     by_method = {
         name: value for name, value in settings.items() if name in methods and isinstance(value, dict)
     }
@@ -60,9 +57,11 @@ def compare_methods(
     own = {name: value for name, value in settings.items() if name not in by_method}
     mdata = covered(source.read(), source.selection)
     flags = {"methods": models, "labels": columns(mdata, labels) or None}
-    options = arguments("compare", om.tl.compare, flags, own, **context | dict.fromkeys(source.selection))
+    options = arguments(
+        "compare", om.tl.compare, flags, own, **context | dict.fromkeys([*source.selection, "key_added"])
+    )
     typer.echo(summary.top_of(om.tl.compare(mdata, **options)))
-    folder.write(as_csv(entry_tables("compare", mdata.uns["omidient_compare"])))
+    folder.write(as_csv(result_tables(Result.read(mdata, "compare", ""))))
 
 
 def _context(source: Source, seed: int) -> dict[str, Any]:
@@ -70,5 +69,5 @@ def _context(source: Source, seed: int) -> dict[str, Any]:
 
 
 def _model(method: str, settings: Mapping[str, Any], context: Mapping[str, Any]) -> Any:
-    model_type = getattr(om, METHODS[method])
-    return model_type(**arguments(f"--method {method}", model_type, {}, settings, **context))
+    model_type = registry.methods()[method].model_type
+    return model_type(**arguments(f"--method {method}", model_type, {}, settings, **context)).resolved()

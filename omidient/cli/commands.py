@@ -14,13 +14,10 @@ import typer
 
 import omidient as om
 
-from ..models.names import METHODS
-from ..wording import in_flags
+from .. import registry
 from .folder import MODEL, MUDATA, REPORT, UNRECORDED, ResultFolder
 from .inputs import Earlier, Source, model_file
 from .options import (
-    ANALYSES,
-    SEARCHES,
     Data,
     Method,
     Omics,
@@ -31,11 +28,14 @@ from .options import (
     Saved,
     Settings,
     Work,
+    analyses,
     one_of,
     option,
+    searchable,
     with_groups,
 )
 from .settings import describe_options, parse_settings
+from .spelling import Shell
 
 app = typer.Typer(
     help="Integrate several omics of the same patients.",
@@ -83,16 +83,16 @@ def demo(
 ) -> None:
     """Run on bundled TCGA breast cancers, and score against PAM50."""
     folder = ResultFolder(out, FIT_FILES, overwrite=overwrite)
-    from .fit import Fit
+    from .fit import Run
     from .summary import agreement_with_pam50
 
     if not fit_only:
         usual = Questions(survival="time,event", labels="subtype", gene_sets="go_brca")
         questions = replace(usual, **{name: value for name, value in vars(questions).items() if value})
-    fit = Fit(method, parse_settings(settings), questions, {}, work.seed, analyse=not fit_only)
+    job = Run(method, parse_settings(settings), questions, {}, work.seed, analyse=not fit_only)
     mdata = om.datasets.brca()
     with _parallel(work):
-        fit.run(mdata, folder)
+        job.write(mdata, folder)
     if not method.outcome:
         typer.echo(agreement_with_pam50(mdata, f"X_{method.method}", work.seed))
 
@@ -104,7 +104,7 @@ def check(data: Data, omics: Omics) -> None:
     mdata = source.read()
     overview = om.pp.check(mdata, **source.selection)
     typer.echo(f"Clinical columns: {', '.join(mdata.obs.columns) or 'none'}\n")
-    typer.echo(replace(overview, problems=[in_flags(problem) for problem in overview.problems]))
+    typer.echo(replace(overview, problems=[Shell().spell(problem) for problem in overview.problems]))
     raise typer.Exit(1 if overview.problems else 0)
 
 
@@ -124,11 +124,11 @@ def run(
     """Fit a cohort, analyse it and write a report."""
     source = Source(data, omics)
     folder = ResultFolder(out, FIT_FILES, overwrite=overwrite, inputs=source.paths)
-    from .fit import Fit
+    from .fit import Run
 
-    fit = Fit(method, parse_settings(settings), questions, source.selection, work.seed, analyse=not fit_only)
+    job = Run(method, parse_settings(settings), questions, source.selection, work.seed, analyse=not fit_only)
     with _parallel(work):
-        fit.run(source.read(), folder)
+        job.write(source.read(), folder)
 
 
 @command
@@ -137,7 +137,7 @@ def analyse(
     results: Annotated[Path, typer.Argument(metavar="RESULTS", help="A run's folder, or an .h5mu file.")],
     analysis: Annotated[
         str | None,
-        typer.Argument(metavar="ANALYSIS", help=f"Just one of {', '.join(ANALYSES)}. Default: as `run`."),
+        typer.Argument(metavar="ANALYSIS", help=f"Just one of {', '.join(analyses())}. Default: as `run`."),
     ] = None,
     out: Annotated[Path | None, option("FOLDER", "Folder for the results. Default: the run's own.")] = None,
     overwrite: Overwrite = False,
@@ -152,7 +152,7 @@ def analyse(
 ) -> None:
     """Analyse a run, or any latent, again without refitting."""
     if analysis:
-        one_of("analysis", analysis := analysis.replace("_", "-"), ANALYSES)
+        one_of("analysis", analysis := analysis.replace("_", "-"), analyses())
     if analysis in (None, "report") and settings:
         raise ValueError("--set is for one analysis. Name it, as in: omidient analyse results/ subtypes")
     if analysis == "report" and (no_report or any(vars(questions).values())):
@@ -200,13 +200,13 @@ def search(
     overwrite: Overwrite = False,
     data: Data,
     omics: Omics,
-    method: Annotated[str, option("NAME", f"One of {', '.join(SEARCHES)}.")] = "omidient",
+    method: Annotated[str, option("NAME", f"One of {', '.join(searchable())}.")] = registry.DEFAULT_METHOD,
     settings: Settings = None,
     work: Work,
 ) -> None:
     """Choose a method's options on held-out data."""
     source = Source(data, omics)
-    one_of("--method", method, SEARCHES)
+    one_of("--method", method, searchable())
     folder = ResultFolder(out, ["search.csv"], overwrite=overwrite, inputs=source.paths)
     from .choose import search_options
 
@@ -221,14 +221,16 @@ def compare(
     overwrite: Overwrite = False,
     data: Data,
     omics: Omics,
-    method: Annotated[Repeated, option("NAME", "A method; repeat it. Default: all but bayescoop.")] = None,
+    method: Annotated[
+        Repeated, option("NAME", "A method; repeat it. Default: all that need no outcome.")
+    ] = None,
     labels: Annotated[str | None, option("COLUMN", "What to score against; TIME,EVENT for survival.")] = None,
     settings: Settings = None,
     work: Work,
 ) -> None:
     """Compare methods on a cohort."""
     source = Source(data, omics)
-    methods = [one_of("--method", name, METHODS) for name in method or ()]
+    methods = [one_of("--method", name, registry.methods()) for name in method or ()]
     folder = ResultFolder(out, ["compare_scores.csv"], overwrite=overwrite, inputs=source.paths)
     from .choose import compare_methods
 
@@ -241,9 +243,12 @@ def options(
     name: Annotated[str, typer.Argument(metavar="NAME", help="A method, an analysis, search or compare.")],
 ) -> None:
     """List what --set can change."""
-    known = [*METHODS, *(name for name in ANALYSES if name != "report"), "search", "ism-rank", "compare"]
-    verb = getattr(om.tl, one_of("name", name.replace("_", "-"), known).replace("-", "_"))
-    typer.echo(describe_options(verb, getattr(om, METHODS[name]) if name in METHODS else None))
+    known = [
+        entry.name.replace("_", "-") for entry in registry.ENTRIES if entry.name in registry.exports("tl")
+    ]
+    known = [name for name in known if name not in ("analyse", "assign-subtypes")]
+    entry = registry.verb(one_of("name", name.replace("_", "-"), known).replace("-", "_"))
+    typer.echo(describe_options(entry.function, getattr(entry, "model_type", None)))
 
 
 def _parallel(work: Work) -> AbstractContextManager:

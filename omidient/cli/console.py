@@ -10,7 +10,7 @@ from contextlib import contextmanager
 
 import typer
 
-from ..wording import in_flags
+from .spelling import Shell
 
 # A clinical table may have hundreds of columns, each with gaps to note.
 MOST_ALIKE = 10
@@ -26,7 +26,7 @@ class _Notes(logging.Handler):
 
     def emit(self, record: logging.LogRecord) -> None:
         # A note of several lines is the fit's table of omics, which the summary has too.
-        if "\n" in (text := record.getMessage()) or text in self.shown:
+        if "\n" in (text := Shell().spell(record)) or text in self.shown:
             return
         self.alike[record.msg] += 1
         self.show(text if self.alike[record.msg] <= MOST_ALIKE else "More notes like these are not shown.")
@@ -34,7 +34,7 @@ class _Notes(logging.Handler):
     def show(self, text: str) -> None:
         if text not in self.shown:
             self.shown.add(text)
-            typer.echo(in_flags(text), err=True)
+            typer.echo(text, err=True)
 
 
 @contextmanager
@@ -49,10 +49,10 @@ def plain_messages() -> Iterator[None]:
     logger.setLevel(logging.INFO)
     try:
         with warnings.catch_warnings():
-            warnings.showwarning = lambda message, *_, **__: notes.show(f"Warning: {message}")
+            warnings.showwarning = lambda message, *_, **__: notes.show(f"Warning: {Shell().spell(message)}")
             yield
     except (ValueError, TypeError, OSError, MemoryError) as error:
-        typer.echo(f"Error: {in_flags(str(error)) or 'out of memory. Keep fewer features.'}", err=True)
+        typer.echo(f"Error: {Shell().spell(error) or 'out of memory. Keep fewer features.'}", err=True)
         raise typer.Exit(1) from error
     except KeyboardInterrupt:
         typer.echo("Interrupted.", err=True)

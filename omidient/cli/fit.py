@@ -8,11 +8,11 @@ from typing import Any
 import typer
 from mudata import MuData
 
-import omidient as om
-
+from .. import registry
 from ..cohort import align, quoted
 from ..cohort.overlap import describe_overlap, overlap
 from ..io.h5mu import quiet_mudata
+from ..results import Fit
 from . import summary
 from .analyse import ask_all, checked, columns
 from .folder import MODEL, ResultFolder
@@ -21,7 +21,7 @@ from .outputs import result_files
 from .settings import arguments, settable
 
 
-class Fit:
+class Run:
     """A fit whose options are checked before any data is read."""
 
     def __init__(
@@ -34,7 +34,7 @@ class Fit:
         *,
         analyse: bool,
     ) -> None:
-        self.verb, self.key = getattr(om.tl, method.method), method.method
+        self.verb, self.key = registry.methods()[method.method].function, method.method
         self.seed, self.analyse = seed, analyse
         adjusts = "covariates" in settable(self.verb)
         flags = {
@@ -54,14 +54,14 @@ class Fit:
         if not analyse and (asked := [name for name, value in vars(self.questions).items() if value]):
             raise ValueError(f"--{asked[0].replace('_', '-')} is for the analyses, which --fit-only skips.")
 
-    def run(self, mdata: MuData, folder: ResultFolder) -> None:
+    def write(self, mdata: MuData, folder: ResultFolder) -> None:
         options, use_rep = dict(self.arguments), f"X_{self.key}"
         for name in options.keys() & {"outcome", "covariates"}:
             options[name] = columns(mdata, options[name])
         questions = checked(mdata, self.questions)
         mdata = covered(mdata, options)
         model = self.verb(mdata, **options)
-        typer.echo(summary.of_fit(mdata.uns[self.key]))
+        typer.echo(summary.of_fit(Fit.behind(mdata, use_rep)))
         if self.analyse:
             ask_all(mdata, model, use_rep, questions, self.seed)
         folder.write(

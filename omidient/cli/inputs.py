@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Self
 
+from ..registry import DEFAULT_METHOD
 from .folder import MODEL, MUDATA, Record
 from .options import Data, Omics
 from .settings import by_name, for_all_or_by_omic
@@ -86,7 +87,7 @@ class Earlier:
             if not out:
                 raise ValueError(f"{results} is not a run's folder, so say where to write with --out FOLDER.")
             return cls(results, model, use_rep, out, [results, *inputs])
-        own, out = Record(results).use_rep or "X_omidient", out or results
+        own, out = Record(results).use_rep or f"X_{DEFAULT_METHOD}", out or results
         if use_rep not in (None, own) and out.expanduser().resolve() == results.resolve():
             raise ValueError(f"{results} describes {own!r}. Choose another --out for {use_rep!r}.")
         if not model and (use_rep or own).startswith(own) and (results / MODEL).exists():

@@ -8,14 +8,9 @@ from typing import Annotated, Any
 
 import typer
 
-from ..models.names import METHODS
+from .. import registry
 from .console import plain_messages
 
-SEARCHES = {"omidient": "search", "ism": "ism_rank", "ilsm": "ism_rank"}
-ANALYSES = (
-    *("subtypes", "associate", "survival", "biomarkers", "top-features", "evaluate", "shapley", "enrich"),
-    *("evaluate-imputation", "report"),
-)
 Repeated = list[str] | None
 
 
@@ -23,6 +18,20 @@ def one_of(what: str, name: str, known: Collection[str]) -> str:
     if name not in known:
         raise ValueError(f"Unknown {what} {name!r}. Choose from {', '.join(known)}.")
     return name
+
+
+def analyses() -> list[str]:
+    """What `analyse` can run by name."""
+    known = registry.analyses().values()
+    return [*(e.name.replace("_", "-") for e in known if e.namespace and e.own_command is None), "report"]
+
+
+def searchable() -> list[str]:
+    return [name for name, method in registry.methods().items() if method.search]
+
+
+def able_to(skill: str) -> str:
+    return " or ".join(name for name, method in registry.methods().items() if skill in method.can)
 
 
 def option(metavar: str, description: str, *names: str, **limits: Any) -> Any:
@@ -81,17 +90,21 @@ class Omics:
 class Method:
     """The method to fit, and the most used of its options."""
 
-    method: Annotated[str, option("NAME", f"One of {', '.join(METHODS)}.")] = "omidient"
+    method: Annotated[str, option("NAME", f"One of {', '.join(registry.methods())}.")] = (
+        registry.DEFAULT_METHOD
+    )
     outcome: Annotated[
-        str | None, option("COLUMN", "What bayescoop or deepview predicts; TIME,EVENT for survival.")
+        str | None, option("COLUMN", f"What {able_to('predict')} predicts; TIME,EVENT for survival.")
     ] = None
-    recipe: Annotated[str | None, option("NAME", "For omidient: default, published or a comparator.")] = None
-    components: Annotated[int | None, option("N", "Dimensions of ism, ilsm or deepview.", min=1)] = None
-    steps: Annotated[int | None, option("N", "Training steps of omidient or deepview.", min=2)] = None
+    recipe: Annotated[str | None, option("NAME", "The method's recipe, such as published.")] = None
+    components: Annotated[int | None, option("N", "Dimensions, where the method takes a number.", min=1)] = (
+        None
+    )
+    steps: Annotated[int | None, option("N", "Training steps of a method with a network.", min=2)] = None
     device: Annotated[str | None, option("NAME", "A torch device, such as cuda. Default: cpu.")] = None
 
     def __post_init__(self) -> None:
-        one_of("--method", self.method, METHODS)
+        one_of("--method", self.method, registry.methods())
 
 
 @dataclass
@@ -104,7 +117,7 @@ class Questions:
     clinical: Annotated[Repeated, option("COLUMN", "A variable to test; repeat it. Default: all.")] = None
     survival: Annotated[str | None, option("TIME,EVENT", "The two columns of survival.")] = None
     covariate: Annotated[
-        Repeated, option("COLUMN", "Adjust the Cox model and bayescoop for this; repeat it.")
+        Repeated, option("COLUMN", "Adjust the Cox model and a prediction for this; repeat it.")
     ] = None
     labels: Annotated[str | None, option("COLUMN", "Known classes to score the latent against.")] = None
     gene_sets: Annotated[

@@ -7,10 +7,10 @@ from collections.abc import Callable, Mapping
 from contextlib import suppress
 from typing import Any
 
-from ..wording import FLAGS
+from .spelling import FLAGS
 
 # The commands see to these themselves.
-_RESERVED = ("mdata", "model", "key_added", "progress", "random_state", "use_rep")
+_RESERVED = ("mdata", "model", "progress", "random_state", "use_rep")
 _WORDS = {"true": True, "false": False, "none": None}
 
 
@@ -64,21 +64,21 @@ def _value(text: str) -> Any:
 
 def settable(function: Callable) -> dict[str, inspect.Parameter]:
     parameters = inspect.signature(function).parameters
-    return {name: parameter for name, parameter in parameters.items() if name not in _RESERVED}
+    # A method's key, unlike an analysis's, names the latent of the whole folder.
+    fixed = ("key_added",) if getattr(parameters.get("key_added"), "default", None) else ()
+    return {name: parameter for name, parameter in parameters.items() if name not in (*_RESERVED, *fixed)}
 
 
 def arguments(
-    subject: str,
-    function: Callable,
-    flags: Mapping[str, Any],
-    settings: Mapping[str, Any],
-    **context: Any,
+    subject: str, function: Callable, flags: Mapping[str, Any], settings: Mapping[str, Any], **context: Any
 ) -> dict[str, Any]:
     """Return the arguments for `function`: all `flags` and `settings`, and what it takes of `context`."""
     given = {name: value for name, value in flags.items() if value is not None}
     known = {name: parameter for name, parameter in settable(function).items() if name not in context}
-    if idle := [FLAGS[name] for name in given if name not in known]:
-        raise ValueError(f"{idle[0]} does not apply to {subject}. Leave it out.")
+    # One flag may stand for several arguments, of which a function takes some.
+    if idle := {FLAGS[name] for name in given} - {FLAGS[name] for name in given if name in known}:
+        raise ValueError(f"{min(idle)} does not apply to {subject}. Leave it out.")
+    given = {name: value for name, value in given.items() if name in known}
     for name in settings:
         if name in given:
             raise ValueError(f"Give either {FLAGS[name]} or --set for {name!r}.")
@@ -88,7 +88,7 @@ def arguments(
     given |= settings
     for name, parameter in known.items():
         if parameter.default is parameter.empty and name not in given:
-            raise ValueError(f"{subject} needs {FLAGS[name]}.")
+            raise ValueError(f"{subject} needs {FLAGS.get(name, f'--set {name}=VALUE')}.")
     taken = inspect.signature(function).parameters
     return given | {name: value for name, value in context.items() if name in taken}
 

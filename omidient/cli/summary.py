@@ -1,12 +1,12 @@
 """What a command prints."""
 
-from collections.abc import Mapping
-
 import numpy as np
 import pandas as pd
 from mudata import MuData
 
-from ..results import stored_if_any
+from .. import registry
+from ..results import Fit, Result
+from ..results.findings import Findings
 
 _HEADINGS = {
     "n_samples": "samples",
@@ -17,30 +17,37 @@ _HEADINGS = {
 
 
 def top_of(table: pd.DataFrame, most: int = 15) -> str:
-    shown = table.head(most).to_string(index=False, float_format="{:.3g}".format, na_rep="-")
+    """The first rows, or of many tests the best, without columns of long text such as lists of genes."""
+    top = (
+        table.sort_values("pvalue", kind="stable") if "pvalue" in table and len(table) > most else table
+    ).head(most)
+    shown = top.loc[:, top.astype(str).map(len).max().fillna(0) <= 100].to_string(
+        index=False, float_format="{:.3g}".format, na_rep="-"
+    )
     return shown + (f"\nand {len(table) - most:,} more rows\n" if len(table) > most else "\n")
 
 
-def of_fit(fit: Mapping[str, pd.DataFrame]) -> str:
+def of_fit(fit: Fit) -> str:
     table, note = fit["omics"][["omic", "n_samples", "n_features", "scale"]], ""
     if "imputation" in fit:
         table = table.merge(fit["imputation"][["omic", "r2_omic_hidden", "r2_entries_hidden"]], on="omic")
         note = "R2 is of imputation on held-out samples: 1 is perfect, 0 no better than the mean.\n"
     shown = table.rename(columns=_HEADINGS).to_string(index=False, float_format="{:.2f}".format, na_rep="-")
     return f"{shown}\n{note}" + "".join(
-        f"\n{top_of(fit[name])}" for name in ("summary", "fit") if name in fit
+        f"\n{top_of(fit[name])}" for name in registry.methods()[fit.method].printed
     )
 
 
-def of_analyses(mdata: MuData, use_rep: str) -> str:
-    shown = {"subtypes": "summary", "survival": "tests", "evaluate": "scores"}
-    entries = {analysis: stored_if_any(mdata, analysis, use_rep) for analysis in shown}
-    return "\n".join(top_of(entry[shown[analysis]]) for analysis, entry in entries.items() if entry)
+def of_analyses(findings: Findings) -> str:
+    printed = (
+        (findings[entry.result], name) for entry in registry.analyses().values() for name in entry.printed
+    )
+    return "\n".join(top_of(result[name]) for result, name in printed if result)
 
 
 def agreement_with_pam50(mdata: MuData, use_rep: str, seed: int) -> str:
-    subtypes, evaluated = mdata.obs["subtype"], stored_if_any(mdata, "evaluate", use_rep)
-    if evaluated and evaluated["params"]["labels"] == "subtype":
+    subtypes, evaluated = mdata.obs["subtype"], Result.find(mdata, "evaluate", use_rep)
+    if evaluated and evaluated.params["labels"] == "subtype":
         nmi = evaluated["scores"].set_index("metric").at["nmi", "value"]
     else:
         from ..evaluation import cluster_scores

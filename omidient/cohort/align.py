@@ -10,6 +10,7 @@ from anndata.abc import CSCDataset, CSRDataset
 from mudata import MuData
 from scipy import sparse
 
+from ..wording import LAYER, Argument, InputError
 from . import checks
 from .arrays import Cohort, Omic, empty_rows
 from .messages import quoted
@@ -55,13 +56,18 @@ def _matrix(name: str, adata: AnnData, layer: str | None) -> Any:
     """The omic's numbers in a form that is quick to read by rows: an array, or CSR, in memory or on disk."""
     layers = [key for key in adata.layers if key is not None]
     if layer is not None and layer not in layers:
-        raise ValueError(
-            f"Omic {name!r} has no layer {layer!r}; its layers are: {quoted(layers) or 'none'}. "
-            "Choose by omic with layer={omic: layer}; omics left out use .X."
+        raise InputError(
+            f"Omic {name!r} has no ",
+            LAYER,
+            f" {layer!r}; it has: {quoted(layers) or 'none'}. Choose by omic with ",
+            Argument("layer", {name: "..."}),
+            "; omics left out use their main values.",
         )
     matrix = adata.X if layer is None else adata.layers[layer]
     if matrix is None:
-        raise ValueError(f"Omic {name!r} has no .X. Pass layer=, one of: {quoted(layers) or 'none'}.")
+        raise InputError(
+            f"Omic {name!r} has no .X. Pass ", Argument("layer"), f", one of: {quoted(layers) or 'none'}."
+        )
     if isinstance(matrix, CSCDataset):
         matrix = matrix.to_memory()
     if sparse.issparse(matrix):

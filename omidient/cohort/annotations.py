@@ -4,6 +4,7 @@ import numpy as np
 import pandas as pd
 from mudata import MuData
 
+from ..wording import NAN, InputError, Words
 from .messages import quoted
 
 # How spreadsheets, R and TCGA write that a value is unknown, in lower case.
@@ -25,9 +26,10 @@ def sample_column(mdata: MuData, name: str) -> pd.Series:
     stacked = pd.concat([mdata.mod[omic].obs[name].dropna() for omic in holders])
     disputed = stacked.groupby(level=0).nunique().loc[lambda count: count > 1].index
     if len(disputed):
-        raise ValueError(
-            f"The omics {quoted(holders)} disagree on {name!r} for {quoted(disputed)}. "
-            f"Put the column that you mean in mdata.obs[{name!r}]."
+        raise InputError(
+            f"The omics {quoted(holders)} disagree on {name!r} for {quoted(disputed)}. Put it in ",
+            Words(f"mdata.obs[{name!r}]", "the cohort's own colData", "the cohort's own sample table"),
+            ".",
         )
     return stacked[~stacked.index.duplicated()].reindex(mdata.obs_names)
 
@@ -56,15 +58,19 @@ def as_numeric(column: pd.Series) -> np.ndarray:
         labels = as_classes(column)
         numbers = pd.to_numeric(labels.categories.to_series(), errors="coerce").to_numpy(float)
         if len(text := labels.categories[np.isnan(numbers)]):
-            raise ValueError(
+            raise InputError(
                 f"Column {column.name!r} must hold numbers, but has {quoted(text, 3)}. "
-                "Replace those with numbers, or with NaN where unknown."
+                "Replace those with numbers, or with ",
+                NAN,
+                " where unknown.",
             )
         values = np.append(numbers, np.nan)[labels.codes]
     if np.isinf(values).any():
-        raise ValueError(
+        raise InputError(
             f"Column {column.name!r} is infinite for {quoted(column.index[np.isinf(values)])}. "
-            "Replace those values with NaN."
+            "Replace those values with ",
+            NAN,
+            ".",
         )
     return values
 

@@ -1,6 +1,5 @@
 """Refusals of bad input. Each names the omic, the sample or feature, and the remedy."""
 
-from collections.abc import Mapping
 from typing import Any
 
 import numpy as np
@@ -9,12 +8,11 @@ from mudata import MuData
 from scipy import sparse
 from scipy.sparse.csgraph import connected_components
 
+from ..wording import NAN, Argument, InputError
 from .arrays import Cohort
 from .messages import first_entry, quoted
 
 MIN_SAMPLES = 5
-# The most that one text table may hold; larger omics come as .h5mu or Zarr.
-MAX_VALUES = 1_000_000_000
 # Beyond this, squares overflow single precision.
 MAX_MAGNITUDE = 1e18
 
@@ -31,19 +29,13 @@ def require_mudata(mdata: object) -> None:
         )
 
 
-def require_writable(mdata: MuData, key: str = "", *, table: str = "dimensions") -> None:
-    """Refuse a view, whose results would be lost, and a `uns[key]` that lacks our own `table`."""
+def require_writable(mdata: MuData) -> None:
     require_mudata(mdata)
     if mdata.is_view:
         raise ValueError(
             "This MuData is a view, so results written to it would be lost. "
             "Work on a copy: subset = mdata[...].copy()."
         )
-    earlier = mdata.uns.get(key)
-    if earlier is not None and not (isinstance(earlier, Mapping) and table in earlier):
-        raise ValueError(f"mdata.uns[{key!r}] holds something else. Remove it, or choose another key_added.")
-    if "/" in key:
-        raise ValueError(f"An .h5mu file cannot hold the key {key!r}. Choose one without '/'.")
 
 
 def require_unique_samples(omic: str, samples: pd.Index) -> None:
@@ -71,10 +63,11 @@ def require_finite(omic: str, values: Any, samples: pd.Index, features: pd.Index
         > MAX_MAGNITUDE
     ):
         values = (values.toarray() if sparse.issparse(values) else values).astype(float)
-        raise ValueError(
-            f"Omic {omic!r} holds {first_entry(values, abs(values) > MAX_MAGNITUDE, samples, features)}. "
-            "Replace infinite or huge values with NaN; if they come from log(0), add a pseudo-count before "
-            "the logarithm."
+        entry = first_entry(values, abs(values) > MAX_MAGNITUDE, samples, features)
+        raise InputError(
+            f"Omic {omic!r} holds {entry}. Replace infinite or huge values with ",
+            NAN,
+            "; if they come from log(0), add a pseudo-count before the logarithm.",
         )
 
 
@@ -84,9 +77,9 @@ def as_numbers(omic: str, matrix: np.ndarray, samples: pd.Index, features: pd.In
     numbers = pd.to_numeric(entries, errors="coerce")
     unreadable = (numbers.isna() & entries.notna()).to_numpy()
     if unreadable.any():
-        raise ValueError(
-            f"Omic {omic!r} holds {first_entry(matrix, unreadable, samples, features)}. "
-            "Values must be numbers, with NaN for what is missing."
+        entry = first_entry(matrix, unreadable, samples, features)
+        raise InputError(
+            f"Omic {omic!r} holds {entry}. Values must be numbers, with ", NAN, " for what is missing."
         )
     return numbers.to_numpy(np.float64, na_value=np.nan).reshape(matrix.shape)
 
@@ -98,9 +91,11 @@ def require_linked_omics(cohort: Cohort) -> None:
         )
     for name, omic in cohort.omics.items():
         if omic.present.sum() < MIN_SAMPLES:
-            raise ValueError(
+            raise InputError(
                 f"Omic {name!r} has values for {omic.present.sum()} samples, and a fit needs {MIN_SAMPLES}. "
-                "Add samples, or leave it out with omics=."
+                "Add samples, or leave it out with ",
+                Argument("omics"),
+                ".",
             )
     if mismatch := unlinked_omics(cohort, least=MIN_SAMPLES):
         raise ValueError(mismatch)
@@ -113,7 +108,9 @@ def require_fittable(cohort: Cohort) -> None:
 
 def require_variation(omic: str, sd: np.ndarray) -> None:
     if not sd.any():
-        raise ValueError(f"Every feature of omic {omic!r} is constant. Leave it out with omics=.")
+        raise InputError(
+            f"Every feature of omic {omic!r} is constant. Leave it out with ", Argument("omics"), "."
+        )
 
 
 def require_data_for_every_sample(cohort: Cohort) -> None:

@@ -5,6 +5,8 @@ from pathlib import Path
 
 import psutil
 
+from ..wording import Message
+
 # Smaller jobs are not worth the look.
 NEGLIGIBLE = 50_000_000
 # The limit and the statistics of this process's control group, as Docker and Slurm set it: version 2, then 1.
@@ -21,8 +23,11 @@ class NotEnoughMemoryError(MemoryError, ValueError):
 def require_memory(n_bytes: float, job: str, remedy: str) -> None:
     if n_bytes > NEGLIGIBLE and n_bytes > (free := available_memory()):
         raise NotEnoughMemoryError(
-            f"{job} needs about {n_bytes / 1e9:,.1f} GB of memory, "
-            f"and {max(free, 0) / 1e9:,.1f} GB are free. {remedy}"
+            Message(
+                f"{job} needs about {n_bytes / 1e9:,.1f} GB of memory, "
+                f"and {max(free, 0) / 1e9:,.1f} GB are free. ",
+                remedy,
+            )
         )
 
 

@@ -9,6 +9,7 @@ import numpy as np
 import pandas as pd
 from mudata import MuData
 
+from ..wording import NotApplicableError
 from .annotations import as_classes, as_numeric, holds_numbers, sample_column
 from .messages import quoted
 from .options import as_names
@@ -78,7 +79,9 @@ def _single(column: pd.Series, kind: str | None) -> tuple[str, np.ndarray, list[
     classes = list(labels.categories)
     if len(classes) < 2:
         holds = f"only {classes[0]!r}" if classes else "no value"
-        raise ValueError(f"Column {column.name!r} holds {holds}, but an outcome must vary between samples.")
+        raise NotApplicableError(
+            f"Column {column.name!r} holds {holds}, but an outcome must vary between samples."
+        )
     kind = kind or ("binary" if len(classes) == 2 else "continuous" if holds_numbers(column) else "classes")
     if kind == "binary" and len(classes) > 2:
         raise ValueError(f"Column {column.name!r} is not binary: it holds {quoted(classes)}.")
@@ -116,7 +119,7 @@ def _survival(time: pd.Series, event: pd.Series) -> tuple[np.ndarray, np.ndarray
             )
     usable = (times > 0) & ~np.isnan(events)
     if not events[usable].any():
-        raise ValueError(
+        raise NotApplicableError(
             f"No sample has both a positive time in {time.name!r} and an event in {event.name!r}."
         )
     return np.where(usable, times, np.nan), np.where(usable, events, np.nan)

@@ -6,6 +6,7 @@ from typing import Self
 import numpy as np
 import pandas as pd
 
+from ..wording import Argument, InputError
 from .arrays import Omic
 from .messages import first_entry, quoted
 
@@ -103,9 +104,11 @@ class Scale:
                 example = first_entry(block, outside, samples, omic.features[columns])
             n_outside, n_measured = n_outside + outside.sum(), n_measured + (~np.isnan(block)).sum()
         if n_outside > (0 if self.kind == "counts" else OVERSHOOT_SHARE * n_measured):
-            raise ValueError(
+            raise InputError(
                 f"Omic {name!r} is on the {self.kind!r} scale, which cannot hold {example}. "
-                f"Give it in the units of the training data, or fit with scale={{{name!r}: 'linear'}}."
+                "Give it in the units of the training data, or fit with ",
+                Argument("scale", {name: "linear"}),
+                ".",
             )
 
 

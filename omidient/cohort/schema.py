@@ -2,7 +2,7 @@
 
 import logging
 import warnings
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Self
@@ -12,9 +12,10 @@ import pandas as pd
 from anndata import AnnData
 from mudata import MuData
 
+from ..wording import LAYER, InputError, Message
 from . import checks
 from .align import align
-from .arrays import Cohort, Omic, empty_rows
+from .arrays import Cohort, Omic, blocks, empty_rows
 from .memory import require_memory
 from .messages import quoted
 from .options import PerOmic, per_omic
@@ -23,10 +24,15 @@ from .scales import LARGEST_LOGARITHM
 
 log = logging.getLogger("omidient")
 
+# Enough to meet a cell type of one in a thousand twenty times.
+MOST_SAMPLES = 20_000
 MIN_FEATURE_SHARE = 0.2
 # Patients of another study lie a few standard deviations out; data in other units lies far beyond.
 USUAL_DISTANCE, MAX_DISTANCE = 3, 10
 SHALLOW = 0.1
+_HEADINGS = {"n_samples": "samples", "n_features": "features"}
+# Wider rows still come some tens at a time: each block costs a pass over the model's loadings.
+WIDEST_BLOCK = 250_000
 
 
 @dataclass(frozen=True)
@@ -53,7 +59,7 @@ class Schema:
     def learn(
         cls,
         mdata: MuData,
-        omics: list[str] | None,
+        omics: Sequence[str] | None,
         layer: PerOmic,
         scale: PerOmic,
         *,
@@ -90,7 +96,7 @@ class Schema:
             schemas[name] = OmicSchema(omic.features.tolist(), layers[name], int(omic.present.sum()), scaler)
         schema, cohort = cls(schemas), Cohort(training.samples, ordered)
         complete = np.all([omic.present for omic in ordered.values()], axis=0).sum()
-        table = schema.table().to_string(index=False)
+        table = schema.table().drop(columns="layer").rename(columns=_HEADINGS).to_string(index=False)
         log.info("%d samples, %d with every omic\n%s", len(cohort.samples), complete, table)
         return schema, cohort
 
@@ -123,6 +129,11 @@ class Schema:
     def standardise(self, cohort: Cohort) -> list[np.ndarray]:
         """Return z-scores of a matched cohort, an array for each omic."""
         return [self.omics[name].scaler.standardise(omic.values) for name, omic in cohort.omics.items()]
+
+    def in_blocks(self, cohort: Cohort) -> Iterator[list[np.ndarray]]:
+        """Like `standardise`, for a block of samples at a time."""
+        for rows in blocks(len(cohort.samples), min(cohort.n_features, WIDEST_BLOCK)):
+            yield self.standardise(cohort.take(rows))
 
     def restore(
         self,
@@ -205,16 +216,16 @@ def _require_training_units(name: str, scaler: Scaler, values: np.ndarray) -> No
     if np.isnan(distances).all():
         return
     typical = np.nanmedian(distances)
-    remedy = "Normalise it like the training data, or choose its layer."
+    remedy = Message("Normalise it like the training data, or choose its ", LAYER, ".")
     # Depth is divided out of counts, which would bring logarithms back within reach.
     shallow = np.median(scaler.scale.depth(values)) < SHALLOW and np.nansum(values % 1) > 0
     small = scaler.scale.logarithmic and np.nanmax(values) < LARGEST_LOGARITHM
     if small and (shallow or typical > USUAL_DISTANCE):
-        raise ValueError(
-            f"Omic {name!r} is in other units: it looks logged, and in training was not. {remedy}"
+        raise InputError(
+            f"Omic {name!r} is in other units: it looks logged, and in training was not. ", remedy
         )
     report = f"Omic {name!r} typically lies {typical:,.0f} standard deviations from the training data"
     if typical > MAX_DISTANCE:
-        raise ValueError(f"{report}, so it is in other units. {remedy}")
+        raise InputError(f"{report}, so it is in other units. ", remedy)
     if typical > USUAL_DISTANCE:
-        warnings.warn(f"{report}, so it may be in other units. {remedy}", stacklevel=6)
+        warnings.warn(Message(f"{report}, so it may be in other units. ", remedy), stacklevel=6)

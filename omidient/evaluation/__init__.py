@@ -1,4 +1,4 @@
-"""How well a latent agrees with known classes, and which of its parts earn the credit."""
+"""Scores of a latent against known classes, on plain arrays."""
 
 from .scores import cluster_scores, neighbour_scores, score_latent
 

@@ -1,31 +1,26 @@
 """Cross-validated k-NN. The neighbours are found once, and then score any number of labellings."""
 
-import warnings
 from dataclasses import dataclass
 from typing import Self
 
 import numpy as np
-from sklearn.model_selection import StratifiedKFold
 from sklearn.neighbors import NearestNeighbors
 
+from ..cohort.folds import stratified_folds
 from ..stats.contingency import cross_tables, f1_scores, recalls
+from ..wording import NotApplicableError
 
 N_FOLDS = 5
 
 
-def stratified_folds(codes: np.ndarray, seed: int) -> list[np.ndarray]:
+def folds_by_class(codes: np.ndarray, seed: int) -> list[np.ndarray]:
     """The rows of each fold."""
     if np.count_nonzero(sizes := np.bincount(codes)) < 2 or sizes.max() < N_FOLDS:
-        raise ValueError(
+        raise NotApplicableError(
             f"Scoring needs two or more classes, one with at least {N_FOLDS} samples, but the labelled "
             f"samples with a latent make classes of {sizes[sizes > 0].tolist()}. Label more samples."
         )
-    with warnings.catch_warnings():
-        # A rare class is then in only some of the folds.
-        warnings.filterwarnings("ignore", "The least populated class")
-        return [
-            test for _, test in StratifiedKFold(N_FOLDS, shuffle=True, random_state=seed).split(codes, codes)
-        ]
+    return [np.flatnonzero(fold) for fold in stratified_folds(len(codes), N_FOLDS, seed, strata=[codes])]
 
 
 @dataclass(frozen=True)
@@ -38,7 +33,7 @@ class Neighbours:
     @classmethod
     def find(cls, points: np.ndarray, folds: list[np.ndarray], n_neighbors: int) -> Self:
         if n_neighbors > (most := len(points) - max(map(len, folds))):
-            raise ValueError(
+            raise NotApplicableError(
                 f"{n_neighbors} neighbours are too many: a training fold has only {most} samples."
             )
         nearest = np.empty((len(points), n_neighbors), int)
@@ -89,3 +84,11 @@ def _auc(votes: np.ndarray) -> np.ndarray:
 def _mean(values: np.ndarray, axis: int) -> np.ndarray:
     """The mean of what is not NaN, without numpy's warning where that is nothing."""
     return np.ma.masked_invalid(values).mean(axis=axis).filled(np.nan)
+
+
+def shuffle_within(folds: list[np.ndarray], codes: np.ndarray, count: int, seed: list[int]) -> np.ndarray:
+    """`count` labellings that leave each fold its mix of classes, as the stratified folds have it."""
+    rng, shuffled = np.random.default_rng(seed), np.tile(codes, (count, 1))
+    for rows in folds:
+        shuffled[:, rows] = rng.permuted(shuffled[:, rows], axis=1)
+    return shuffled

@@ -5,7 +5,7 @@ from numpy.typing import ArrayLike
 
 from ..stats.contingency import adjusted_rand, cross_tables, normalised_mutual_information
 from ..stats.kmeans import k_means
-from .neighbours import Neighbours, stratified_folds
+from .neighbours import Neighbours, folds_by_class
 
 N_STARTS = 30
 
@@ -33,7 +33,7 @@ def neighbour_scores(
 ) -> dict[str, float]:
     """The `knn_accuracy`, `macro_f1` and one-against-rest `auc_roc` of k-NN: means of 5 stratified folds."""
     codes = _codes(latent, labels)
-    neighbours = Neighbours.find(latent, stratified_folds(codes, random_state), n_neighbors)
+    neighbours = Neighbours.find(latent, folds_by_class(codes, random_state), n_neighbors)
     return {name: float(values[0]) for name, values in neighbours.score(codes[None])[0].items()}
 
 
@@ -42,7 +42,7 @@ def clusters_for(points: np.ndarray, codes: np.ndarray, seed: int) -> np.ndarray
 
 
 def agreement(codes: np.ndarray, clusters: np.ndarray) -> dict[str, np.ndarray]:
-    tables = cross_tables(codes, clusters, codes.max() + 1)
+    tables = cross_tables(codes, clusters, max(codes.max(), clusters.max()) + 1)
     return {"nmi": normalised_mutual_information(tables), "ari": adjusted_rand(tables)}
 
 

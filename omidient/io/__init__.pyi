@@ -1,4 +1,3 @@
 from .atomic import atomic_write as atomic_write
 from .h5mu import open_mudata as open_mudata
 from .tables import read_omics as read_omics
-from .tables import read_tables as read_tables

@@ -6,13 +6,17 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
+from ..wording import Argument, Message
+
 
 @contextmanager
 def atomic_write(path: str | os.PathLike[str], *, overwrite: bool = False) -> Iterator[Path]:
     """Yield a scratch path that becomes `path` only if the block ends without an error."""
     path = Path(path).expanduser()
     if path.exists() and not overwrite:
-        raise FileExistsError(f"{path} exists. Choose another path, or pass overwrite=True to replace it.")
+        raise FileExistsError(
+            Message(f"{path} exists. Choose another path, or pass ", Argument("overwrite", True), ".")
+        )
     if not path.parent.is_dir():
         raise FileNotFoundError(f"Cannot write {path}: the folder {path.parent} does not exist.")
     with tempfile.TemporaryDirectory(dir=path.parent, prefix=".omidient-") as folder:

@@ -7,6 +7,7 @@ from typing import NamedTuple
 import pandas as pd
 
 from ..cohort import quoted
+from ..wording import Argument, InputError
 from .matching import ByBarcode, ByColumn, Matching, barcode_remedy, patients, sample_types
 from .sample_ids import require_one_spelling
 from .sample_table import SampleTable
@@ -73,9 +74,12 @@ def _link_through(joined: pd.DataFrame, sheet: SampleTable, direct: _Link) -> _L
     if link := next((link for link in links if link.n_samples), None):
         return link
     ids = sheet.cells[direct.ids.name]
-    raise ValueError(
+    raise InputError(
         f"No column of {sheet.path} holds the omics' sample ids: they look like "
         f"{quoted(joined.index, most=3)}, its column {ids.name!r} like {quoted(ids, most=3)}. It needs "
         "a row for each sample, with the omics' id (same separators and letter case, no aliquot suffix), or "
-        f"a second table in samples= that has both ids.{barcode_remedy(joined.index)}"
+        "a second table in ",
+        Argument("samples"),
+        " that has both ids.",
+        barcode_remedy(joined.index),
     )

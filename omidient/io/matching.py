@@ -9,13 +9,14 @@ from dataclasses import dataclass
 import pandas as pd
 
 from ..cohort import UNKNOWN, quoted
+from ..wording import Argument, InputError, Message
 from .sample_table import SampleTable
 
 logger = logging.getLogger("omidient.io")
 
 # Source site, participant and sample type; then vial, portion, plate and centre, which tell aliquots apart.
 _BARCODE = re.compile(r"TCGA[-._](\w\w)[-._](\w{4})(?:[-._](\d\d)(?:[-._A-Z].*)?)?", re.IGNORECASE)
-_TCGA_REMEDY = "tcga='01' keeps the primary tumours and matches them by patient"
+_TCGA_REMEDY = Message(Argument("tcga", "01"), " keeps the primary tumours and matches them by patient.")
 
 
 class Matching:
@@ -36,9 +37,10 @@ class Matching:
             logger.info("Omic %r: left out %s, %s.", omic, quoted(ids[left_out], most=3), self.unmatched)
         if (clash := renamed.duplicated(keep=False) & ~left_out).any() and not ids.has_duplicates:
             groups = pd.Series(ids[clash]).groupby(renamed[clash])
-            raise ValueError(
-                f"Omic {omic!r} has several aliquots of one patient. Keep one of each, and name the others "
-                "in exclude=:" + "".join(f"\n  {key}: {quoted(group)}" for key, group in groups)
+            listed = "".join(f"\n  {key}: {quoted(group)}" for key, group in groups)
+            cause = f"Omic {omic!r} has several aliquots of one patient."
+            raise InputError(
+                f"{cause} Keep one of each, and name the others in ", Argument("exclude"), f":{listed}"
             )
         return renamed
 
@@ -52,9 +54,10 @@ class ByBarcode(Matching):
 
     def __post_init__(self) -> None:
         if not all(isinstance(code, str) and re.fullmatch(r"\d\d", code) for code in self.types):
-            raise ValueError(
-                f"tcga= takes sample types of two digits, as text, not {quoted(self.types)}: '01' is primary "
-                "tumour, '03' blood cancer, '06' metastasis and '11' normal tissue."
+            raise InputError(
+                Argument("tcga"),
+                f" takes sample types of two digits, as text, not {quoted(self.types)}: '01' is primary "
+                "tumour, '03' blood cancer, '06' metastasis and '11' normal tissue.",
             )
 
     def rename(self, ids: pd.Index) -> pd.Index:
@@ -80,9 +83,10 @@ class ByColumn(Matching):
         ]
         if not self.lookups:
             known = [name for sheet in sheets for name in sheet.cells]
-            raise ValueError(
-                f"match_by= names {column!r}, which no table in samples= has. "
-                f"The columns are: {quoted(known, most=20) or 'none'}."
+            raise InputError(
+                Argument("match_by"),
+                f" names {column!r}, which no sample table has. "
+                f"The columns are: {quoted(known, most=20) or 'none'}.",
             )
 
     def rename(self, ids: pd.Index) -> pd.Index:
@@ -103,14 +107,17 @@ def patients(barcodes: pd.Index) -> pd.Index:
 
 
 def barcode_remedy(ids: pd.Index) -> str:
-    return f" These are TCGA barcodes: {_TCGA_REMEDY}." if any(map(_BARCODE.fullmatch, ids)) else ""
+    return Message(" These are TCGA barcodes: ", _TCGA_REMEDY) if any(map(_BARCODE.fullmatch, ids)) else ""
 
 
 def warn_of_repeated_patients(ids: pd.Index) -> None:
     barcodes = ids[[bool(_BARCODE.fullmatch(name)) for name in ids]]
     if len(barcodes) and (repeated := patients(barcodes).duplicated(keep=False)).any():
         warnings.warn(
-            f"Some patients count as several samples: {quoted(sorted(barcodes[repeated]), most=4)}. "
-            f"If that is not meant, {_TCGA_REMEDY}.",
+            Message(
+                f"Some patients count as several samples: {quoted(sorted(barcodes[repeated]), most=4)}. "
+                "If that is not meant, ",
+                _TCGA_REMEDY,
+            ),
             stacklevel=3,
         )

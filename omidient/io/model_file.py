@@ -1,5 +1,6 @@
 """The model file: safetensors arrays, with everything else as JSON in the header. Loading runs no code."""
 
+import hashlib
 import json
 import os
 from pathlib import Path
@@ -11,8 +12,8 @@ from safetensors.numpy import save_file
 
 from .atomic import atomic_write
 
-# Format 2 added methods and options to format 1, whose files need no migration.
-FORMAT_VERSION = 2
+# Format 2 added methods and options to format 1, and format 3 the checksum.
+FORMAT_VERSION = 3
 
 
 def write_model_file(path: str | os.PathLike[str], content: dict[str, Any], *, overwrite: bool) -> None:
@@ -27,6 +28,7 @@ def write_model_file(path: str | os.PathLike[str], content: dict[str, Any], *, o
         return {"$array": key}
 
     header = {"format_version": str(FORMAT_VERSION), "omidient": json.dumps(content, default=set_aside)}
+    header["sha256"] = _checksum(header, arrays)
     with atomic_write(path, overwrite=overwrite) as scratch:
         scratch.touch()
         usual_mode = scratch.stat().st_mode
@@ -46,15 +48,26 @@ def read_model_file(path: str | os.PathLike[str]) -> dict[str, Any]:
         with safe_open(path, framework="numpy") as file:
             header = file.metadata() or {}
             if (version := int(header["format_version"])) <= FORMAT_VERSION:
+                arrays = {key: file.get_tensor(key) for key in file.keys()}  # noqa: SIM118
+                if (version > 2 or "sha256" in header) and header["sha256"] != _checksum(header, arrays):
+                    raise ValueError("The checksum differs.")
                 return json.loads(
                     header["omidient"],
-                    object_hook=lambda node: file.get_tensor(node["$array"]) if "$array" in node else node,
+                    object_hook=lambda node: arrays[node["$array"]] if "$array" in node else node,
                 )
     except (SafetensorError, KeyError, ValueError) as error:
         raise unreadable(path) from error
     raise ValueError(
         f"{path} has model format {version}, and this release reads up to {FORMAT_VERSION}. Upgrade omidient."
     )
+
+
+def _checksum(header: dict[str, str], arrays: dict[str, np.ndarray]) -> str:
+    digest = hashlib.sha256(f"{header['format_version']} {header['omidient']}".encode())
+    for key, array in sorted(arrays.items()):
+        digest.update(f"{key} {array.dtype.str} {array.shape}".encode())
+        digest.update(array.reshape(-1).view(np.uint8).data)
+    return digest.hexdigest()
 
 
 def unreadable(path: str | os.PathLike[str]) -> ValueError:

@@ -11,6 +11,7 @@ import fastnumbers
 import numpy as np
 
 from ..cohort import UNKNOWN
+from ..wording import Argument, InputError, Message
 
 # Missing among numbers only: among text, "-" is a negative test and "None" a treatment.
 MISSING_NUMBER = UNKNOWN | {
@@ -30,7 +31,7 @@ _PLAIN = re.compile(r"[-+]?(?:(?:\d+[.,]?\d*|[.,]\d+)(?:e[-+]?\d+)?|inf|infinity
 _GROUPED = r"[-+]?[1-9]\d{{0,2}}(?:[{group}]\d{{3}})+(?:[{decimal}]\d*)?"
 _THOUSANDS = {mark: re.compile(_GROUPED.format(group=other, decimal=mark)) for mark, other in _OTHER.items()}
 _SPACED = re.compile(_GROUPED.format(group=" '", decimal=".,"))
-DECIMAL_REMEDY = "say which mark is the decimal one with decimal='.' or ','"
+DECIMAL_REMEDY = Message("say which mark is the decimal one with ", Argument("decimal", "."), " or ','.")
 
 
 def _simplified(cell: str) -> str:
@@ -83,7 +84,7 @@ class NumberFormat:
             return cls(decimal, certain=bool(delimiter) or decimal == ".")
         usual = "," if delimiter == ";" else "."
         if doubtful := next((cell for cell in cells if _OTHER[usual] in cell and is_number(cell)), None):
-            raise ValueError(f"{where}: {doubtful!r} may be a decimal or thousands; {DECIMAL_REMEDY}.")
+            raise InputError(f"{where}: {doubtful!r} may be a decimal or thousands; ", DECIMAL_REMEDY)
         return cls(usual, certain=False)
 
     def parse(self, cells: list[str], dtype: type[np.floating] = np.float32) -> np.ndarray:

@@ -11,13 +11,17 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
-from ..cohort import UNKNOWN, checks, quoted
+from ..cohort import UNKNOWN, quoted
+from ..wording import InputError, Message
 from .cells import PathLike, Table, open_table, take_top, tidy
 from .lines import Line
 from .numbers import DECIMAL_REMEDY, NumberFormat, is_number, is_text
 from .portals import as_matrix
 
 logger = logging.getLogger("omidient.io")
+
+# Larger omics come as .h5mu or Zarr.
+MAX_VALUES = 1_000_000_000
 
 BATCH_CELLS = 5_000
 _ENTREZ = re.compile(r"entrez([ _.]?gene)?([ _.]?id)?", re.IGNORECASE)
@@ -72,9 +76,9 @@ def read_omic_table(path: PathLike, decimal: str | None) -> OmicTable:
         except ValueError:
             raise _not_a_number(table, batch, columns, numbers) from None
         values.append(parsed.reshape(len(batch), -1))
-        if len(line_numbers) * len(columns) > checks.MAX_VALUES:
+        if len(line_numbers) * len(columns) > MAX_VALUES:
             raise ValueError(
-                f"{table.path} has more than {checks.MAX_VALUES:,} values, which is the limit. "
+                f"{table.path} has more than {MAX_VALUES:,} values, which is the limit. "
                 "Keep its most variable features."
             )
     rows = pd.DataFrame(dict(enumerate(labels)), line_numbers).set_axis(
@@ -131,10 +135,8 @@ def _index_by_id(table: Table, rows: pd.DataFrame) -> pd.DataFrame:
 def _not_a_number(table: Table, rows: list[Line], columns: list[str], numbers: NumberFormat) -> ValueError:
     cells = ((row, *pair) for row in rows for pair in zip(columns, row.cells, strict=True))
     row, column, cell = next(place for place in cells if not numbers.reads(place[2]))
-    remedy = "put the ids first, then numbers under a single header, with NA for what is missing"
+    remedy = "put the ids first, then numbers under a single header, with NA for what is missing."
     if is_number(cell):
-        remedy = f"write all numbers in one way, or {DECIMAL_REMEDY}"
-    return ValueError(
-        f"{table.path}, line {row.number}, column {column!r}: cannot read {cell[:40]!r} as a number; "
-        f"{remedy}."
-    )
+        remedy = Message("write all numbers in one way, or ", DECIMAL_REMEDY)
+    place = f"{table.path}, line {row.number}, column {column!r}"
+    return InputError(f"{place}: cannot read {cell[:40]!r} as a number; ", remedy)

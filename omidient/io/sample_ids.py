@@ -9,11 +9,12 @@ import pandas as pd
 from scipy.sparse.csgraph import connected_components
 
 from ..cohort import quoted
+from ..wording import Argument, InputError, Message
 from .matching import Matching, barcode_remedy
 from .omic_table import OmicTable
 
 FEATURES_IN_ROWS, SAMPLES_IN_ROWS = ORIENTATIONS = ("features-in-rows", "samples-in-rows")
-_REMEDY = f"orientation={FEATURES_IN_ROWS!r} or {SAMPLES_IN_ROWS!r}"
+_REMEDY = Message(Argument("orientation", FEATURES_IN_ROWS), f" or {SAMPLES_IN_ROWS!r}.")
 # Two omics may share genes and no sample; these ids keep the genes from being taken for the samples.
 _FEATURE_ID = re.compile(
     r"^(?:ENS[A-Z]*[GT]\d{11}|cg\d{8}|hsa[-_.](?:mi[rR]|let).*|SLC\d+A\d+|ZNF\d+|COL\d+A\d|KRT\d+|C\d+orf\d+"
@@ -60,12 +61,12 @@ def find_orientations(
         for omic, table in tables.items()
     )
     if choices:
-        raise ValueError(
-            f"Cannot tell whether the samples are in rows or in columns. Set {_REMEDY}.{listing}"
-        )
-    raise ValueError(
-        "No sample ids link all the tables. Give each patient the same id in every table (same separators "
-        f"and letter case, no aliquot suffix); to see which table is at fault, set {_REMEDY}.{listing}"
+        raise InputError("Cannot tell whether the samples are in rows or in columns. Set ", _REMEDY, listing)
+    raise InputError(
+        "No sample ids link all the tables. Give each patient the same id in every table (same "
+        "separators and letter case, no aliquot suffix); to see which table is at fault, set ",
+        _REMEDY,
+        listing,
     )
 
 
@@ -94,10 +95,11 @@ def require_one_spelling(samples: Mapping[str, pd.Index]) -> None:
     """Refuse ids that would count one patient as two, such as 007 and 7, even where other ids match."""
     for (one, these), (other, those) in combinations(samples.items(), 2):
         if pairs := _respelt(these, those):
-            raise ValueError(
+            raise InputError(
                 f"Sample ids are spelt differently: {quoted(pairs, most=3)} in {one}, but "
-                f"{quoted(pairs.values(), most=3)} in {other}. Give each patient the same id in every table "
-                f"(same separators, letter case and leading zeros).{barcode_remedy(these)}"
+                f"{quoted(pairs.values(), most=3)} in {other}. Give each patient the same id in every "
+                "table (same separators, letter case and leading zeros).",
+                barcode_remedy(these),
             )
 
 

@@ -9,6 +9,7 @@ import numpy as np
 import pandas as pd
 
 from ..cohort import UNKNOWN, quoted
+from ..wording import Argument, InputError
 from .cells import PathLike, open_table
 from .h5mu import storable_names
 from .numbers import NumberFormat, evident_decimal, is_number, is_text
@@ -55,9 +56,11 @@ class SampleTable:
             repeated = quoted(cells.index[cells.index.duplicated()].unique(), most=3)
             report = f"{self.path} has several rows for {repeated} in column {ids.name!r}"
             if not merge:
-                raise ValueError(
+                raise InputError(
                     f"{report}. Keep one row for each sample (the tumour, say), or keep what the rows "
-                    f"agree on with match_by={ids.name!r}."
+                    "agree on with ",
+                    Argument("match_by", ids.name),
+                    ".",
                 )
             groups = cells.mask(cells.map(str.lower).isin(UNKNOWN)).groupby(level=0)
             disputed = groups.nunique() > 1

@@ -12,6 +12,8 @@ from anndata import AnnData
 from mudata import MuData
 
 from ..cohort import Cohort, Omic, PerOmic, as_names, checks, per_omic, quoted
+from ..results.notes import note_orientations
+from ..wording import Argument, InputError, Message, Option
 from .cells import PathLike
 from .clinical import join_sheets
 from .h5mu import quiet_mudata, storable_names
@@ -29,7 +31,9 @@ from .sample_table import SampleTable
 
 logger = logging.getLogger("omidient.io")
 
-_MATCH_BY = " If a sample table says whose each id is, name its column of patients in match_by=."
+_MATCH_BY = Message(
+    " If a sample table says whose each id is, name its column of patients in ", Argument("match_by"), "."
+)
 _SPOILT_GENE = r"\d\d?-(?:Mar|Sep|Oct|Dec)|(?:Mar|Sep|Oct|Dec)-\d\d|\d{4}-(?:03|09|10|12)-\d\d(?:.00:00:00)?"
 
 
@@ -91,21 +95,20 @@ def read_omics(
     found = find_orientations(tables, given, known, matching)
     written = {id_ for name, table in tables.items() for id_ in sample_axis(table, found[name])}
     if unknown := [name for name in excluded if name not in written]:
-        raise ValueError(f"exclude= names {quoted(unknown)}, which no omic has. Spell ids as the files do.")
+        raise InputError(
+            Argument("exclude"), f" names {quoted(unknown)}, which no omic has. Spell ids as the files do."
+        )
     adatas = {
         name: _to_anndata(name, table, found[name], matching, excluded, duplicate_features)
         for name, table in tables.items()
     }
     mdata = _joined(adatas, tables)
-    mdata.uns["orientation"] = pd.DataFrame(found.items(), columns=["omic", "orientation"])
+    note_orientations(mdata, found)
     if tcga is None:
         warn_of_repeated_patients(mdata.obs_names)
     if sheets:
         mdata.obs = join_sheets(sheets, mdata.obs_names, matching, decimal)
     return mdata
-
-
-read_tables = read_omics
 
 
 def _check_options(
@@ -119,7 +122,9 @@ def _check_options(
     if decimal not in (None, ".", ","):
         raise ValueError(f"decimal must be '.' or ',', not {decimal!r}.")
     if duplicate_features not in (None, "mean", "sum"):
-        raise ValueError(f"duplicate_features= must be 'mean' or 'sum', not {duplicate_features!r}.")
+        raise InputError(
+            Option("duplicate_features"), f" must be 'mean' or 'sum', not {duplicate_features!r}."
+        )
     given = per_omic(orientation, list(omics), "orientation")
     if unknown := set(given.values()) - {None, *ORIENTATIONS}:
         raise ValueError(
@@ -132,7 +137,7 @@ def _matching(tcga: str | Sequence[str] | None, match_by: str | None, sheets: li
     if tcga is None:
         return Matching() if match_by is None else ByColumn(match_by, sheets)
     if match_by is not None:
-        raise ValueError("Give either tcga= or match_by=: they are two ways to match samples.")
+        raise InputError("Give either ", Argument("tcga"), " or ", Argument("match_by"), " to match samples.")
     return ByBarcode(list(dict.fromkeys(np.atleast_1d(tcga).tolist())))
 
 
@@ -172,8 +177,10 @@ def _combined(
     later = var.index.duplicated()
     report = f"Omic {name!r} has several features named {quoted(var.index[later].unique())}"
     if how is None:
-        raise ValueError(
-            f"{report}. Make the names unique, or combine them with duplicate_features='mean' or 'sum'."
+        raise InputError(
+            f"{report}. Make the names unique, or combine them with ",
+            Argument("duplicate_features", "mean"),
+            " or 'sum'.",
         )
     logger.info("%s; taking their %s.", report, how)
     groups = pd.DataFrame(values.T, var.index).groupby(level=0, sort=False)
@@ -197,7 +204,7 @@ def _joined(adatas: dict[str, AnnData], tables: Mapping[str, OmicTable]) -> MuDa
         for name, adata in adatas.items()
     }
     if mismatch := checks.unlinked_omics(Cohort(samples, listed)):
-        raise ValueError(mismatch + (barcode_remedy(samples) or _MATCH_BY))
+        raise InputError(mismatch, barcode_remedy(samples) or _MATCH_BY)
     # mudata 0.3 copies each omic's own columns here.
     mdata.obs = mdata.obs.drop(columns=mdata.obs.filter(regex="(^|:)aliquot$").columns)
     return mdata

@@ -1,5 +1,5 @@
 """The methods, and the contract that they share."""
 
-import lazy_loader
+from ..registry import lazy_names
 
-__getattr__, __dir__, __all__ = lazy_loader.attach_stub(__name__, __file__)
+__getattr__, __dir__ = lazy_names(__name__, Model=".models.contract", load=".models.contract")

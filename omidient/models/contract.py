@@ -1,67 +1,84 @@
 """The contract of every method: fit, transform, annotate, save and load."""
 
-import inspect
 import os
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterator, Mapping, Sequence
-from typing import Any, ClassVar, Generic, Self, TypeVar
+from dataclasses import dataclass
+from typing import Any, ClassVar, Generic, NamedTuple, Self, TypeVar
 
 import numpy as np
 import pandas as pd
 from mudata import MuData
+from sklearn import exceptions
+from sklearn.base import BaseEstimator
 
-import omidient
-
-from ..cohort import Cohort, PerOmic, Schema, as_names, blocks, checks, require_memory, whole_number
+from .. import __version__, registry
+from ..cohort import Cohort, PerOmic, Schema, as_names, require_memory, whole_number
+from ..cohort.schema import MOST_SAMPLES
 from ..io.model_file import read_model_file, unreadable, write_model_file
-from ..results import drop_derived
+from ..results import Fit
+from ..results.inputs import Input
+from .migration import upgraded
 from .progress import Progress
-from .state import from_tree, has_diverged, to_tree
+from .state import DIVERGED, from_tree, has_diverged, to_tree
+from .supervision import Supervision
 from .threads import threads_for
 
 State = TypeVar("State")
 
 JOINT = "joint"
-# Enough to meet a cell type of one in a thousand twenty times.
-MOST_SAMPLES = 20_000
-# Wider rows still come some tens at a time: each block costs a pass over the model's loadings.
-WIDEST_BLOCK = 250_000
 # They describe where and how visibly a fit runs, so they are no part of a stored result.
 SESSION_OPTIONS = ("device", "progress")
 
 
-class NotFittedError(ValueError, AttributeError):
+class NotFittedError(exceptions.NotFittedError):
     """A model was used before `fit`."""
 
 
-class Model(ABC, Generic[State]):
-    """What the methods share. A method adds its options, a `State` dataclass and the abstract steps.
+class Encoder(NamedTuple):
+    """A latent block in two steps: z-scores map linearly to `components`, and those `to_latent`."""
 
-    The steps see only sorted, checked arrays, never a MuData.
+    # Samples x components.
+    components: np.ndarray
+    # On tensors, so that it can be differentiated.
+    to_latent: Callable[[Any], Any]
+    # Features x components for each omic, where the first step is known.
+    loadings: Sequence[Any] | None
+
+
+@dataclass(frozen=True)
+class Fitted(Generic[State]):
+    # The checked options of the fit, which a later `set_params` leaves alone.
+    options: dict[str, Any]
+    schema: Schema
+    state: State
+    supervision: Supervision | None
+
+
+@dataclass(kw_only=True, eq=False, repr=False)
+class Model(BaseEstimator, ABC, Generic[State]):
+    """What the methods share: scikit-learn estimators whose fields are their options, checked by `fit`.
+
+    A method adds its options, a `State` dataclass and the abstract steps, which see only sorted arrays.
     """
 
     key: ClassVar[str]
-    state_type: type
+    state_type: ClassVar[Any]
     # Of more samples than this, a fit learns from a random choice.
-    most_samples: ClassVar[int | None] = None
+    most_samples: ClassVar[int] = MOST_SAMPLES
 
-    def __init__(
-        self,
-        omics: Sequence[str] | None,
-        layer: PerOmic,
-        scale: PerOmic,
-        progress: Progress,
-        random_state: int,
-    ) -> None:
-        self.omics = None if omics is None else as_names(omics)
-        self.layer = dict(layer) if isinstance(layer, Mapping) else layer
-        self.scale = dict(scale) if isinstance(scale, Mapping) else scale
-        self.progress = progress
-        self.random_state = whole_number("random_state", random_state, least=0)
-        self._fitted: tuple[Schema, State] | None = None
+    omics: Sequence[str] | None = None
+    layer: PerOmic = None
+    scale: PerOmic = None
+    progress: Progress = True
+    random_state: int = 0
 
     @abstractmethod
-    def _embed(self, scores: list[np.ndarray]) -> dict[str, np.ndarray]:
+    def _checked_options(self) -> dict[str, Any]:
+        """Refuse a wrong value of the method's own options, and return them as plain values."""
+
+    @abstractmethod
+    def _embed(self, z_scores: list[np.ndarray]) -> dict[str, np.ndarray]:
         """Return the latent blocks of standardised omics, `JOINT` first."""
 
     @abstractmethod
@@ -91,11 +108,27 @@ class Model(ABC, Generic[State]):
     @property
     def features_(self) -> dict[str, pd.Index]:
         """The training features of each omic."""
-        return {name: pd.Index(omic.features) for name, omic in self._schema.omics.items()}
+        return {name: pd.Index(omic.features) for name, omic in self.schema_.omics.items()}
 
-    def get_params(self) -> dict[str, Any]:
-        """Return the constructor's arguments."""
-        return {name: getattr(self, name) for name in inspect.signature(type(self)).parameters}
+    @property
+    def schema_(self) -> Schema:
+        """The training omics with their features and scales, to which new data is matched."""
+        return self._fitted.schema
+
+    @property
+    def options_(self) -> dict[str, Any]:
+        """The options that it was fitted with."""
+        return self._fitted.options
+
+    def resolved(self) -> Self:
+        """An unfitted copy whose options are checked, with the defaults filled in."""
+        shared = {
+            "omics": None if self.omics is None else as_names(self.omics),
+            "layer": dict(self.layer) if isinstance(self.layer, Mapping) else self.layer,
+            "scale": dict(self.scale) if isinstance(self.scale, Mapping) else self.scale,
+            "random_state": whole_number("random_state", self.random_state, least=0),
+        }
+        return type(self)(**self.get_params() | shared | self._checked_options())
 
     def transform(self, mdata: MuData, *, layer: PerOmic = None) -> np.ndarray:
         """Return the joint latent, rows in `mdata.obs_names` order, from any subset of the training omics.
@@ -106,110 +139,113 @@ class Model(ABC, Generic[State]):
 
     def latents(self, mdata: MuData, *, layer: PerOmic = None) -> dict[str, np.ndarray]:
         """Like `transform`, but return every block of `dimensions_` by name."""
-        parts = []
-        for scores in self._scores(mdata, layer):
-            with threads_for(scores):
-                parts.append(self._embed(scores))
-        return {block: np.concatenate([part.pop(block) for part in parts]) for block in list(parts[0])}
+        return self._latents(self.schema_.match(mdata, layer))
+
+    def encoder(self, cohort: Cohort, block: str) -> Encoder:
+        """What biomarkers differentiate. Without a network, the latent stands for the components."""
+        return Encoder(self._latents(cohort)[block], lambda components: components, None)
 
     def annotate(self, mdata: MuData, *, layer: PerOmic = None, key_added: str | None = None) -> None:
         """Write the latents to `obsm["X_<key>"]` and `obsm["X_<key>_<block>"]`, the tables to `uns[key]`."""
-        key = key_added or self.key
-        checks.require_writable(mdata, key)
-        latents = self.latents(mdata, layer=layer)
+        key, schema, supervision = key_added or self.key, self.schema_, self._fitted.supervision
+        Fit.require_free(mdata, key)
+        cohort, layers = schema.match(mdata, layer), schema.layers(mdata, layer)
+        latents = self._latents(cohort)
         slots = {block: f"X_{key}" if block == JOINT else f"X_{key}_{block}" for block in latents}
-        layers = self._schema.layers(mdata, layer)
-        omics = self._schema.table()
-        omics["layer"] = [layers.get(name) or "" for name in omics["omic"]]
+        omics = schema.table().assign(layer=[layers.get(name) or "" for name in schema.omics])
         dimensions = self.dimensions_.rename(columns={"block": "key"})
-        dimensions["key"] = dimensions["key"].map(slots)
-        # Per-omic options stand in the "omics" table: R readers stumble on None.
-        given = {k: v for k, v in self._stored_params().items() if v is not None}
-        params = {k: v for k, v in given.items() if k not in ("omics", "layer", "scale")}
-        _drop_replaced(mdata, key, {slots[block]: latent for block, latent in latents.items()})
-        for block, latent in latents.items():
-            mdata.obsm[slots[block]] = latent
-        tables = {"omics": omics, "dimensions": dimensions, **self.diagnostics_}
-        mdata.uns[key] = {"method": self.key, "params": params, **tables}
-        for omic, table in self.feature_tables_.items():
-            if omic in mdata.mod:
-                # A feature that the model has not seen gets False: flags with gaps could not be written.
-                names = mdata.mod[omic].var_names
-                flags = table.select_dtypes(bool).reindex(names, fill_value=False)
-                mdata.mod[omic].varm[key] = table.reindex(names).assign(**flags)
+        outcome = supervision.outcome if supervision else []
+        trained_on = supervision.trained_on(schema, cohort) if supervision else []
+        inputs = [Input("omic", name, own or "") for name, own in layers.items()]
+        Fit.store(
+            mdata,
+            key,
+            {slots[block]: latent for block, latent in latents.items()},
+            inputs + [Input("column", name) for name in outcome if trained_on],
+            self.feature_tables_,
+            method=self.key,
+            # Those that are given by omic stand in the table of omics.
+            params={k: v for k, v in self.options_.items() if k not in ("omics", "layer", "scale")},
+            tables={"omics": omics, "dimensions": dimensions.assign(key=dimensions["key"].map(slots))}
+            | self.diagnostics_,
+            outcome=outcome,
+            trained_on=trained_on,
+        )
 
     def save(self, path: str | os.PathLike[str], *, overwrite: bool = False) -> None:
         """Write the model to one file, whole or not at all. `omidient.load` reads it."""
-        content = {
-            "method": type(self).__name__,
-            "written_by": omidient.__version__,
-            "params": self._stored_params(),
-            "schema": to_tree(self._schema),
-            "state": to_tree(self._state),
-        }
+        content = {"method": type(self).__name__, "written_by": __version__, "params": self.options_}
+        content |= {part: to_tree(getattr(self._fitted, part)) for part in ("schema", "state", "supervision")}
         write_model_file(path, content, overwrite=overwrite)
 
     def __repr__(self) -> str:
-        fitted = f"fitted on {', '.join(self._schema.omics)}" if self._fitted else "not fitted"
-        options = ", ".join(f"{k}={v!r}" for k, v in self._stored_params().items() if v is not None)
-        return f"{type(self).__name__}({options}), {fitted}"
+        fitted = self.__sklearn_is_fitted__()
+        given = self.options_ if fitted else _lasting(self.get_params())
+        options = ", ".join(f"{name}={value!r}" for name, value in given.items() if value is not None)
+        state = f"fitted on {', '.join(self.schema_.omics)}" if fitted else "not fitted"
+        return f"{type(self).__name__}({options}), {state}"
+
+    def __sklearn_is_fitted__(self) -> bool:
+        return "_learnt" in vars(self)
 
     def _fit(
-        self, mdata: MuData, learn: Callable[[Schema, Cohort], State], *, samples: pd.Index | None = None
+        self,
+        mdata: MuData,
+        learn: Callable[[Self, Schema, Cohort], State],
+        *,
+        samples: pd.Index | None = None,
+        supervision: Callable[[Schema, Cohort], Supervision] | None = None,
     ) -> Self:
-        """Learn the schema of `samples` (default: all), then the state."""
+        """Learn the schema of `samples` (default: all), then let the `resolved` model `learn` the state."""
+        model = self.resolved()
         schema, cohort = Schema.learn(
             mdata,
-            self.omics,
-            self.layer,
-            self.scale,
+            model.omics,
+            model.layer,
+            model.scale,
             samples=samples,
-            most_samples=self.most_samples,
-            seed=self.random_state,
-            bytes_needed=self.bytes_needed,
+            most_samples=model.most_samples,
+            seed=model.random_state,
+            bytes_needed=model.bytes_needed,
         )
         with threads_for(cohort.omics.values()):
-            state = learn(schema, cohort)
+            state = learn(model, schema, cohort)
         if has_diverged(to_tree(state)):
-            raise ValueError(
-                "The fit turned NaN or infinite, so there is no model. "
-                "Look for extreme values in the omics, or choose their scales with scale=."
-            )
-        self._fitted = schema, state
+            raise ValueError(DIVERGED)
+        seen = supervision(schema, cohort) if supervision else None
+        self._learnt = Fitted(_lasting(model.get_params()), schema, state, seen)
         return self
 
-    def _scores(self, mdata: MuData, layer: PerOmic) -> Iterator[list[np.ndarray]]:
+    def _latents(self, cohort: Cohort) -> dict[str, np.ndarray]:
+        parts = []
+        for z_scores in self._z_scores(cohort):
+            with threads_for(z_scores):
+                parts.append(self._embed(z_scores))
+        return {block: np.concatenate([part.pop(block) for part in parts]) for block in list(parts[0])}
+
+    def _z_scores(self, cohort: Cohort) -> Iterator[list[np.ndarray]]:
         """Yield z-scores of each training omic, NaN where missing, for a block of samples at a time."""
-        cohort = self._schema.match(mdata, layer)
         job = f"Placing {len(cohort.samples):,} samples"
         require_memory(6 * len(cohort.samples) * len(self.dimensions_), job, "Place some of them at a time.")
-        return self._in_blocks(cohort)
+        return self.schema_.in_blocks(cohort)
 
-    def _in_blocks(self, cohort: Cohort) -> Iterator[list[np.ndarray]]:
-        for rows in blocks(len(cohort.samples), min(cohort.n_features, WIDEST_BLOCK)):
-            yield self._schema.standardise(cohort.take(rows))
-
-    @property
-    def _schema(self) -> Schema:
-        return self._require_fitted()[0]
+    @classmethod
+    def _state_type(cls, options: dict[str, Any]) -> Any:
+        return cls.state_type
 
     @property
     def _state(self) -> State:
-        return self._require_fitted()[1]
+        return self._fitted.state
 
-    def _require_fitted(self) -> tuple[Schema, State]:
-        if self._fitted is None:
+    @property
+    def _fitted(self) -> Fitted[State]:
+        if not self.__sklearn_is_fitted__():
             raise NotFittedError(f"This {type(self).__name__} is not fitted yet. Call .fit(mdata) first.")
-        return self._fitted
-
-    def _stored_params(self) -> dict[str, Any]:
-        return {name: value for name, value in self.get_params().items() if name not in SESSION_OPTIONS}
+        return self._learnt
 
 
 class Unsupervised(Model[State]):
     """A method that learns from the omics alone."""
-
-    most_samples = MOST_SAMPLES
 
     @abstractmethod
     def _learn(self, schema: Schema, cohort: Cohort) -> State:
@@ -217,31 +253,23 @@ class Unsupervised(Model[State]):
 
     def fit(self, mdata: MuData) -> Self:
         """Learn from `mdata`, which is left untouched."""
-        return self._fit(mdata, self._learn)
+        return self._fit(mdata, type(self)._learn)
 
 
-def _drop_replaced(mdata: MuData, key: str, latents: dict[str, np.ndarray]) -> None:
-    """Remove an earlier fit's latents and what was derived from them: they would pass for this fit's."""
-    earlier = set(mdata.uns[key]["dimensions"]["key"]) if key in mdata.uns else set()
-    taken = earlier | (latents.keys() & mdata.obsm.keys())
-    replaced = {slot for slot in taken if not np.array_equal(mdata.obsm.get(slot, 0), latents.get(slot, []))}
-    drop_derived(mdata, replaced)
-    for slot in replaced & set(mdata.obsm):
-        del mdata.obsm[slot]
-    for adata in mdata.mod.values() if earlier else ():
-        if key in adata.varm:
-            del adata.varm[key]
+def _lasting(options: dict[str, Any]) -> dict[str, Any]:
+    return {name: value for name, value in options.items() if name not in SESSION_OPTIONS}
 
 
 def load(path: str | os.PathLike[str]) -> Any:
     """Read a model that `save` wrote, in Python or in R."""
     content = read_model_file(path)
     try:
-        method = getattr(omidient.models, content["method"])
-        if not (isinstance(method, type) and issubclass(method, Model)):
-            raise TypeError(method)
+        content = upgraded(content)
+        method = {entry.model: entry for entry in registry.methods().values()}[content["method"]].model_type
         model = method(**content["params"])
-        model._fitted = from_tree(Schema, content["schema"]), from_tree(model.state_type, content["state"])
+        options = _lasting(model.get_params())
+        kinds = {"schema": Schema, "state": method._state_type(options), "supervision": Supervision | None}
+        model._learnt = Fitted(options, *(from_tree(kind, content[part]) for part, kind in kinds.items()))
     except (KeyError, TypeError, AttributeError) as error:
         raise unreadable(path) from error
     return model

@@ -8,6 +8,15 @@ from typing import Any, Union, get_args, get_origin, get_type_hints
 import numpy as np
 import pandas as pd
 
+from ..wording import Argument, Message
+
+DIVERGED = Message(
+    "The fit turned NaN or infinite, so there is no model. "
+    "Look for extreme values in the omics, or choose their scales with ",
+    Argument("scale"),
+    ".",
+)
+
 
 def to_tree(value: Any) -> Any:
     if is_dataclass(value):

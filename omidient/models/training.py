@@ -11,6 +11,7 @@ from torch import Tensor
 # The functional form: torch.optim's classes import the compiler, which takes longer than a fit.
 from torch.optim.adam import adam
 
+from .state import DIVERGED
 from .threads import one_thread
 
 Network = TypeVar("Network", bound=Any)
@@ -121,10 +122,7 @@ class Trainer:
                 if after_step and after_step(network, history):
                     break
         if not all(tensor.isfinite().all() for tensor in (torch.stack(history), *weights)):
-            raise ValueError(
-                "The loss turned NaN or infinite, so there is no model. "
-                "Look for extreme values in the omics, or choose their scales with scale=."
-            )
+            raise ValueError(DIVERGED)
         table = pd.DataFrame(torch.stack(history).tolist(), columns=list(terms))
         return map_tensors(network, lambda t: t.detach().cpu()), table.assign(loss=table.sum(axis=1))
 

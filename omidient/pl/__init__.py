@@ -1,5 +1,5 @@
 """Plots: each only reads the MuData, and returns a matplotlib Figure."""
 
-import lazy_loader
+from ..registry import lazy_names
 
-__getattr__, __dir__, __all__ = lazy_loader.attach_stub(__name__, __file__)
+__getattr__, __dir__ = lazy_names(__name__, tables=".pl.tables")

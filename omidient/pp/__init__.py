@@ -1,5 +1,5 @@
 """Preprocessing: each writes corrected data beside the original."""
 
-import lazy_loader
+from ..registry import lazy_names
 
-__getattr__, __dir__, __all__ = lazy_loader.attach_stub(__name__, __file__)
+__getattr__, __dir__ = lazy_names(__name__, check=".pp._check", neighbors=".pp._neighbors")

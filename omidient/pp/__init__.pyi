@@ -1,3 +1,4 @@
-from ._check import check as check
-from ._neighbors import neighbors as neighbors
-from ._remove_batch_effect import remove_batch_effect as remove_batch_effect
+# Written by scripts/build_reference.py from omidient/registry.py.
+from omidient.analyses.batch.verb import remove_batch_effect as remove_batch_effect
+from omidient.pp._check import check as check
+from omidient.pp._neighbors import neighbors as neighbors

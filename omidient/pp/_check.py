@@ -10,7 +10,9 @@ from scipy import sparse
 
 from ..cohort import Omic, PerOmic, Scaler, align, checks, per_omic
 from ..cohort.overlap import describe_overlap, overlap
-from ..models.contract import MOST_SAMPLES
+from ..cohort.schema import MOST_SAMPLES
+from ..results.notes import orientations
+from ..wording import message_of
 
 
 @dataclass(frozen=True, repr=False)
@@ -54,7 +56,7 @@ def check(
     try:
         checks.require_fittable(cohort)
     except ValueError as error:
-        problems.append(str(error))
+        problems.append(message_of(error))
     for name, omic in cohort.omics.items():
         part = judged.omics[name].loaded()
         scaler = Scaler.learn(part, kinds[name])
@@ -62,13 +64,13 @@ def check(
             scaler.scale.check(name, part, judged.samples)
             checks.require_variation(name, scaler.sd)
         except ValueError as error:
-            problems.append(str(error))
+            problems.append(message_of(error))
         shape = int(omic.present.sum()), len(omic.features)
         rows.append((name, *shape, scaler.scale.kind, *omic.extremes, _missing(omic), (scaler.sd == 0).sum()))
     columns = ["omic", "n_samples", "n_features", "scale", "low", "high", "missing", "n_constant"]
     table = pd.DataFrame(rows, columns=columns)
-    if isinstance(read := mdata.uns.get("orientation"), pd.DataFrame):
-        table.insert(3, "orientation", table["omic"].map(read.set_index("omic")["orientation"]))
+    if read := orientations(mdata):
+        table.insert(3, "orientation", table["omic"].map(read))
     return Overview(table, overlap(cohort), problems)
 
 

@@ -3,11 +3,14 @@
 import scanpy as sc
 from mudata import MuData
 
-from ..cohort import checks, quoted
+from ..cohort import checks
+from ..results import DEFAULT_LATENT
+from ..results.latent import describe
+from ..results.notes import open_graph_to_muon
 
 
 def neighbors(
-    mdata: MuData, *, use_rep: str = "X_omidient", n_neighbors: int = 15, random_state: int = 0
+    mdata: MuData, *, use_rep: str = DEFAULT_LATENT, n_neighbors: int = 15, random_state: int = 0
 ) -> None:
     """Run `sc.pp.neighbors` on a latent, and record it so that `mu.tl.umap` accepts the graph.
 
@@ -17,10 +20,6 @@ def neighbors(
     Writes `obsp["distances"]`, `obsp["connectivities"]` and `uns["neighbors"]`.
     """
     checks.require_writable(mdata)
-    if use_rep not in mdata.obsm:
-        latents = [key for key in mdata.obsm if key not in mdata.mod]
-        raise ValueError(
-            f"No obsm[{use_rep!r}]; there is: {quoted(latents) or 'none'}. Run om.tl.omidient first."
-        )
+    describe(mdata, use_rep)
     sc.pp.neighbors(mdata, use_rep=use_rep, n_neighbors=n_neighbors, random_state=random_state)
-    mdata.uns["neighbors"]["params"].update(latent=use_rep, use_rep={}, n_pcs={})
+    open_graph_to_muon(mdata, use_rep)

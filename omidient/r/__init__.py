@@ -1,1 +1,1 @@
-"""Every call from Python to R. rpy2 is only loaded, and R started, by the first call."""
+"""Both directions of the R bridge: `session` calls R from Python, and `bridge` answers R's calls."""

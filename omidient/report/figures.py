@@ -10,7 +10,8 @@ import matplotlib as mpl
 from matplotlib.figure import Figure
 
 from .. import pl
-from .results import Results
+from ..results.findings import Findings
+from ..wording import NotApplicableError, OutdatedError, Prose
 
 CSS_PIXELS_PER_INCH = 104
 # The browser sets the text, in whatever script it is written. A fixed salt makes the page repeat.
@@ -24,12 +25,12 @@ class Image:
     height: int
 
 
-def draw(results: Results, plot: str, **options: Any) -> Image | str:
+def draw(findings: Findings, plot: str, **options: Any) -> Image | str:
     """The image of a plot of `om.pl`, or the reason why this cohort gives it nothing to draw."""
     try:
-        figure = getattr(pl, plot)(results.mdata, use_rep=results.use_rep, **options)
-    except ValueError as error:
-        return str(error)
+        figure = getattr(pl, plot)(findings.mdata, use_rep=findings.use_rep, **options)
+    except (NotApplicableError, OutdatedError) as error:
+        return Prose().spell(error)
     return _embedded(figure)
 
 

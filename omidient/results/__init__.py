@@ -1,5 +1,7 @@
-"""What fits and analyses keep in a MuData, and how the next step reads it."""
+"""What fits and analyses keep in a MuData. No other part reads or writes `uns`."""
 
-from .entries import drop_derived, feature_tables, key_of, store, stored, stored_if_any, subtype_column
+from .fit import Fit
+from .records import DEFAULT_LATENT, key_of, subtype_column
+from .result import Draft, Result, subtypes_in_use
 
-__all__ = ["drop_derived", "feature_tables", "key_of", "store", "stored", "stored_if_any", "subtype_column"]
+__all__ = ["DEFAULT_LATENT", "Draft", "Fit", "Result", "key_of", "subtype_column", "subtypes_in_use"]

@@ -1,6 +1,5 @@
 """Learned dimensions as the analyses after a fit read them: names, simplex groups and samples."""
 
-from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 
 import numpy as np
@@ -8,7 +7,11 @@ import pandas as pd
 from mudata import MuData
 from scipy import sparse
 
-from ..cohort import Omic, align, quoted
+from ..cohort import quoted
+from ..registry import DEFAULT_METHOD
+from ..wording import NAN, Argument, InputError, Message, Verb, Words
+from .fit import Fit
+from .records import DEFAULT_LATENT, key_of
 
 
 @dataclass(frozen=True)
@@ -39,73 +42,34 @@ class Latent:
         return values
 
 
-def describing_entry(mdata: MuData, key: str) -> Mapping:
-    """The entry of `uns` whose "dimensions" table lists `obsm[key]`; empty if there is none."""
-    for entry in mdata.uns.values():
-        table = entry.get("dimensions") if isinstance(entry, Mapping) else None
-        if isinstance(table, pd.DataFrame) and "key" in table and (table["key"] == key).any():
-            return entry
-    return {}
-
-
 def arrays_of_fit(mdata: MuData, key: str) -> list[str]:
     """`key`, and if it is the main array of a fit, that fit's other arrays."""
-    entry = describing_entry(mdata, key)
-    keys = list(dict.fromkeys(entry["dimensions"]["key"])) if entry else []
-    return [key, *(other for other in keys[1:] if keys[0] == key and other in mdata.obsm)]
+    latents = Fit.behind(mdata, key).latents
+    return latents if latents[:1] == [key] else [key]
 
 
 def describe(mdata: MuData, key: str) -> pd.DataFrame:
     """A row for each column of `obsm[key]`: `key`, `dimension`, `omic` and `group`."""
     keys = [name for name in mdata.obsm if name not in mdata.mod]
     if key not in keys:
-        fitted = any(name.startswith("X_") for name in keys)
-        remedy = "Name one in use_rep=." if fitted else "om.tl.omidient(mdata) writes 'X_omidient'."
-        raise ValueError(
-            f"No array obsm[{key!r}]. The arrays are: {quoted(keys, most=20) or 'none'}. {remedy}"
-        )
+        remedy = Message(Verb(DEFAULT_METHOD), f" writes {DEFAULT_LATENT!r}.")
+        if any(name.startswith("X_") for name in keys):
+            remedy = Message("Name one in ", Argument("use_rep"), ".")
+        missing = Words(f"No array obsm[{key!r}]. The arrays", *[f"No latent {key!r}. The latents"] * 2)
+        raise InputError(missing, f" are: {quoted(keys, most=20) or 'none'}. ", remedy)
     array = mdata.obsm[key]
     width = int(np.prod(array.shape[1:]))
-    if not (entry := describing_entry(mdata, key)):
+    if "dimensions" not in (fit := Fit.behind(mdata, key)):
         labels = array.columns if isinstance(array, pd.DataFrame) else range(1, width + 1)
-        names = [f"{key.removeprefix('X_')}_{label}" for label in labels]
+        names = [f"{key_of(key)}_{label}" for label in labels]
         return pd.DataFrame({"key": key, "dimension": names, "omic": "", "group": 0})
-    rows = entry["dimensions"].query("key == @key")[["key", "dimension", "omic", "group"]]
+    rows = fit["dimensions"].loc[fit["dimensions"]["key"] == key, ["key", "dimension", "omic", "group"]]
     if len(rows) != width:
         raise ValueError(
-            f"obsm[{key!r}] has {width} columns, but {len(rows)} were written there. "
+            f"The latent {key!r} has {width} columns, but {len(rows)} were written there. "
             "Put an array of your own under another key."
         )
     return rows.astype({"key": str, "dimension": str, "omic": str, "group": int}).reset_index(drop=True)
-
-
-def fitted_as(mdata: MuData, key: str, omic: str) -> tuple[str | None, str | None]:
-    """The layer and scale of `omic` in the fit behind `obsm[key]`; None for `.X` or where unknown."""
-    omics = describing_entry(mdata, key).get("omics")
-    if omics is None or not len(rows := omics[omics["omic"] == omic]):
-        return None, None
-    return rows["layer"].iloc[0] or None, rows["scale"].iloc[0]
-
-
-def fitted_omic(mdata: MuData, key: str, omic: str) -> Omic:
-    """The layer of `omic` that the fit behind `obsm[key]` read."""
-    return align(mdata, omics=[omic], layer=fitted_as(mdata, key, omic)[0]).omics[omic]
-
-
-def learnt_from(mdata: MuData, key: str, columns: Iterable[str]) -> bool:
-    """Whether `obsm[key]` was fitted to one of these sample columns, on samples that `mdata` holds."""
-    entry = describing_entry(mdata, key)
-    if (source := entry.get("params", {}).get("use_rep", key)) != key:
-        return learnt_from(mdata, source, columns)
-    if entry.get("method") != "bayescoop":
-        return False
-    fit = entry["summary"].iloc[0]
-    if (predictions := entry.get("predictions")) is not None:
-        trained = predictions.index[predictions["out_of_fold"]].isin(mdata.obs_names).any()
-    else:
-        # A model keeps no sample ids, so a cohort that it annotated is known only by its size.
-        trained = fit["n_samples"] + fit["n_left_out"] == mdata.n_obs
-    return bool(trained and {fit["outcome"], *fit["outcome"].split(", ")} & set(columns))
 
 
 def read_latent(mdata: MuData, key: str) -> Latent:
@@ -115,9 +79,9 @@ def read_latent(mdata: MuData, key: str) -> Latent:
     values = values.reshape(mdata.n_obs, -1)
     if np.isinf(values).any():
         samples = mdata.obs_names[np.isinf(values).any(axis=1)]
-        raise ValueError(f"obsm[{key!r}] is infinite for {quoted(samples)}. Replace those values with NaN.")
+        raise InputError(f"{key!r} is infinite for {quoted(samples)}. Replace those with ", NAN, ".")
     for omic in set(dimensions["omic"]) & set(mdata.mod):
-        present = fitted_omic(mdata, key, omic).present
+        present = Fit.behind(mdata, key).omic(omic).present
         values[np.ix_(~present, (dimensions["omic"] == omic).to_numpy())] = np.nan
     return Latent(dimensions, values)
 

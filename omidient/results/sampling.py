@@ -1,14 +1,14 @@
 """What an analysis works on: a latent, labels, and a choice of samples that no row order can change."""
 
 import logging
-from collections.abc import Sequence
 
 import numpy as np
 import pandas as pd
 from mudata import MuData
 
 from ..cohort import Outcome, quoted, read_outcome, whole_number
-from .latent import describe, learnt_from, read_latent
+from ..wording import InputError, NotApplicableError, Verb
+from .latent import describe, read_latent
 
 log = logging.getLogger("omidient")
 
@@ -18,8 +18,8 @@ MAX_DIMENSIONS, MAX_CLASSES = 1_000, 200
 def read_points(mdata: MuData, use_rep: str) -> tuple[np.ndarray, np.ndarray]:
     """The values of a latent, and which samples have all of them."""
     if (width := len(describe(mdata, use_rep))) > MAX_DIMENSIONS:
-        raise ValueError(
-            f"obsm[{use_rep!r}] has {width:,} columns; the limit is {MAX_DIMENSIONS:,}. Reduce it by PCA."
+        raise NotApplicableError(
+            f"{use_rep!r} has {width:,} columns; the limit is {MAX_DIMENSIONS:,}. Reduce it by PCA."
         )
     values = read_latent(mdata, use_rep).values
     placed = ~np.isnan(values).any(axis=1)
@@ -28,23 +28,16 @@ def read_points(mdata: MuData, use_rep: str) -> tuple[np.ndarray, np.ndarray]:
     return values, placed
 
 
-def require_unseen(mdata: MuData, use_rep: str, columns: Sequence[str]) -> None:
-    """Refuse to judge a latent by its own outcome: even noise would score well."""
-    if learnt_from(mdata, use_rep, columns):
-        raise ValueError(
-            f"{use_rep!r} was fitted to {quoted(columns)} in these samples, so it would agree even with "
-            "noise. Read the out-of-fold score in the fit's summary, or test new samples."
-        )
-
-
 def read_labels(mdata: MuData, column: str) -> Outcome:
     """A column of classes. An id or a measurement is refused."""
     labels = read_outcome(mdata, column, "classes")
     if len(labels.classes) > min(MAX_CLASSES, labels.known.sum() / 2):
-        raise ValueError(
+        raise InputError(
             f"Column {column!r} has {len(labels.classes):,} different values ({quoted(labels.classes, 3)}) "
             f"for {labels.known.sum():,} samples, too many for classes. Merge classes; or, if it is a "
-            "measurement, store it as numbers and test it with om.tl.associate."
+            "measurement, store it as numbers and test it with ",
+            Verb("associate"),
+            ".",
         )
     return labels
 

@@ -16,7 +16,7 @@ N_MERGES = 4
 def k_means(points: np.ndarray, k: int, n_starts: int, rng: np.random.Generator) -> np.ndarray:
     """The cluster of each point, in the run with the lowest inertia."""
     sets = _centred(points[None])
-    (centres,), (shares,) = _settle(sets, _spread_out(sets, k, n_starts, rng))
+    (centres,), (shares,) = _lloyd(sets, _kmeans_plusplus(sets, k, n_starts, rng))
     return nearest(sets[0], centres[(shares * np.square(centres)).sum(axis=(1, 2)).argmax()])
 
 
@@ -27,11 +27,11 @@ def partitions(
     origin, sets = sets.mean(axis=1, keepdims=True), _centred(sets)
     found: dict[int, np.ndarray] = {}
     for k in range(max_k + 1, 1, -1):
-        starts = _spread_out(sets, k, n_starts, rng)
+        starts = _kmeans_plusplus(sets, k, n_starts, rng)
         if k + 1 in found:
             # A rare class that random starts pass over is often caught by the finer partition.
-            starts = np.concatenate([starts, _less_a_crowded_centre(found[k + 1])], axis=1)
-        centres, shares = _settle(sets, starts)
+            starts = np.concatenate([starts, _without_a_close_centre(found[k + 1])], axis=1)
+        centres, shares = _lloyd(sets, starts)
         found[k] = centres[np.arange(len(sets)), _likelihood(sets, centres, shares).argmax(axis=1)]
     return {k: found[k] + origin for k in range(2, max_k + 1)}
 
@@ -58,24 +58,24 @@ def _distances(sets: np.ndarray, centres: np.ndarray) -> np.ndarray:
     return distances
 
 
-def _spread_out(sets: np.ndarray, k: int, n_starts: int, rng: np.random.Generator) -> np.ndarray:
+def _kmeans_plusplus(sets: np.ndarray, k: int, n_starts: int, rng: np.random.Generator) -> np.ndarray:
     """Greedy k-means++: each next centre is the best of a few samples drawn far from the earlier ones."""
     which, start = np.indices((len(sets), n_starts), sparse=True)
     lengths = np.square(sets).sum(axis=2)[:, None, None]
-    gaps = np.full((len(sets), n_starts, 1, sets.shape[1]), 4 * lengths.max())
+    closest_dist_sq = np.full((len(sets), n_starts, 1, sets.shape[1]), 4 * lengths.max())
     centres = []
     for n_trials in [1] + [2 + int(np.log(k))] * (k - 1):
-        reach = gaps.cumsum(axis=3)
-        drawn = rng.random((len(sets), n_starts, n_trials, 1), np.float32) * reach[..., -1:]
-        trials = sets[which[..., None], (reach >= drawn).argmax(axis=3)]
-        left = (_distances(sets, trials) + lengths).clip(0, gaps)
-        best = left.sum(axis=3).argmin(axis=2)
+        cumulative = closest_dist_sq.cumsum(axis=3)
+        drawn = rng.random((len(sets), n_starts, n_trials, 1), np.float32) * cumulative[..., -1:]
+        trials = sets[which[..., None], (cumulative >= drawn).argmax(axis=3)]
+        trial_dist_sq = (_distances(sets, trials) + lengths).clip(0, closest_dist_sq)
+        best = trial_dist_sq.sum(axis=3).argmin(axis=2)
         centres.append(trials[which, start, best])
-        gaps = left[which, start, best, None]
+        closest_dist_sq = trial_dist_sq[which, start, best, None]
     return np.stack(centres, axis=2)
 
 
-def _less_a_crowded_centre(centres: np.ndarray) -> np.ndarray:
+def _without_a_close_centre(centres: np.ndarray) -> np.ndarray:
     """Starts that each lack one of the centres that lie closest to another."""
     room = np.sort(np.square(centres[:, None] - centres[:, :, None]).sum(axis=3), axis=2)[..., 1]
     dropped = room.argsort(axis=1, kind="stable")[:, :N_MERGES, None]
@@ -83,7 +83,7 @@ def _less_a_crowded_centre(centres: np.ndarray) -> np.ndarray:
     return centres[np.arange(len(centres))[:, None, None], kept + (kept >= dropped)]
 
 
-def _settle(sets: np.ndarray, centres: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+def _lloyd(sets: np.ndarray, centres: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     """Lloyd's steps to rest. Return the centres and the share of the samples that each holds."""
     shares, moving = np.zeros((*centres.shape[:3], 1)), np.arange(len(sets))
     slight = TOLERANCE * np.square(sets).sum(axis=2).mean()
@@ -108,6 +108,8 @@ def _settle(sets: np.ndarray, centres: np.ndarray) -> tuple[np.ndarray, np.ndarr
 def _likelihood(sets: np.ndarray, centres: np.ndarray, shares: np.ndarray) -> np.ndarray:
     """Each run's log likelihood as Gaussian classes of unequal sizes and one, shrunken, covariance.
 
+    With the shares p_c, the covariance T of all samples and B = sum_c p_c m_c m_c' of the centres m_c, it is
+    sum_c p_c log p_c - log det(T + ridge - B) / 2, up to a constant. `between` is sets x runs x k x columns.
     Inertia would rather halve a large, long class than give a small one a centre of its own.
     """
     total = (sets.mT @ sets).astype(float) / sets.shape[1]

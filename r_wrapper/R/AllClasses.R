@@ -17,7 +17,7 @@
 # Stored fits must open in every later release. So these slots never change;
 # when what `content` holds does, raise `fitFormat` and convert in fitContent().
 setClass("OmidientFit", slots = c(format = "integer", content = "list"))
-fitFormat <- 2L
+fitFormat <- 3L
 
 setClass("LatentExperiment", contains = "SummarizedExperiment")
 

@@ -38,7 +38,7 @@
 #' plotSurvival(fit)
 #' @export
 testAssociations <- function(fit, variables = NULL, survival = NULL,
-                             block = "joint", seed = 0) {
+                             block = "joint", seed = 0, keyAdded = NULL) {
     variables <- as.list(columnNames(variables))
     if (!is.null(survival)) {
         variables <- c(variables, list(survivalColumns(survival)))
@@ -46,19 +46,21 @@ testAssociations <- function(fit, variables = NULL, survival = NULL,
     analysed(
         fit, "associate", block,
         variables = if (length(variables)) variables,
-        random_state = wholeNumber(seed)
+        random_state = wholeNumber(seed),
+        key_added = columnName(keyAdded)
     )
 }
 
 #' @rdname testAssociations
 #' @export
 testSurvival <- function(fit, time, event, groupBy = NULL, covariates = NULL,
-                         block = "joint", seed = 0) {
+                         block = "joint", seed = 0, keyAdded = NULL) {
     analysed(
         fit, "survival", block,
         time = requireString(time), event = requireString(event),
         groupby = columnName(groupBy), covariates = columnNames(covariates),
-        random_state = wholeNumber(seed)
+        random_state = wholeNumber(seed),
+        key_added = columnName(keyAdded)
     )
 }
 

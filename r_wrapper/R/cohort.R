@@ -1,5 +1,5 @@
 # A cohort is the plain form that every input is brought to. It is what a fit
-# keeps, and what omidient/bridge/cohorts.py turns into a MuData:
+# keeps, and what omidient/r/bridge/cohorts.py makes a MuData of:
 #   patients  a data frame, with the patients' ids as row names
 #   omics     for each omic: `assays` (features x patients), `main` (the name of
 #             the assay that is MuData's X), the ids `patients` and `features`,
@@ -8,6 +8,7 @@
 #             (a data frame) and, for Dirichlet groups, `logRatios`
 #   metadata  MuData's uns
 #   loadings  for each omic, the data frames of its varm
+#   outdated  for each result whose inputs have changed, the message to give
 # Until plainCohort() has run, assays and tables may be of any class.
 
 asCohort <- function(x) {

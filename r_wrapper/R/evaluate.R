@@ -21,18 +21,19 @@
 #' resultTable(fit, "shapley")
 #' @export
 evaluateLatents <- function(fit, labels, nNeighbors = 5, nPermutations = 999,
-                            block = "joint", seed = 0) {
+                            block = "joint", seed = 0, keyAdded = NULL) {
     analysed(
         fit, "evaluate", block,
         labels = requireString(labels), n_neighbors = wholeNumber(nNeighbors),
         n_permutations = wholeNumber(nPermutations),
-        random_state = wholeNumber(seed)
+        random_state = wholeNumber(seed),
+        key_added = columnName(keyAdded)
     )
 }
 
 #' @rdname evaluateLatents
 #' @export
-computeShapley <- function(fit, labels, seed = 0) {
+computeShapley <- function(fit, labels, seed = 0, keyAdded = NULL) {
     parts <- setdiff(blocksOf(fit), "joint")
     if (length(parts) < 2L) {
         fail("Shapley values need a fit of runOmidient(), which has blocks.")
@@ -42,7 +43,8 @@ computeShapley <- function(fit, labels, seed = 0) {
         fit, "shapley", "joint",
         labels = requireString(labels),
         parts = latentKeys(fit, parts, corrected),
-        random_state = wholeNumber(seed)
+        random_state = wholeNumber(seed),
+        key_added = columnName(keyAdded)
     )
 }
 
@@ -71,12 +73,13 @@ computeShapley <- function(fit, labels, seed = 0) {
 #' searchOptions(fit, nGroups = 2:3, rate = 0.01, decay = 1)
 #' @export
 evaluateImputation <- function(fit, shares = c(0.1, 0.3, 0.5), testShare = 0.2,
-                               seed = 0) {
+                               seed = 0, keyAdded = NULL) {
     requireMethod(fit, "omidient")
     analysed(
         fit, "evaluate_imputation", "joint",
         model = fitContent(fit)$model, shares = unname(shares),
-        test_share = testShare, random_state = wholeNumber(seed)
+        test_share = testShare, random_state = wholeNumber(seed),
+        key_added = columnName(keyAdded)
     )
 }
 

@@ -24,11 +24,12 @@
 #' head(topFeatures(fit, nFeatures = 3))
 #' @export
 findBiomarkers <- function(fit, nNeighbors = 5, topShare = 0.05,
-                           block = "joint", seed = 0) {
+                           block = "joint", seed = 0, keyAdded = NULL) {
     analysed(
         fit, "biomarkers", block,
         model = fitContent(fit)$model, n_neighbors = wholeNumber(nNeighbors),
-        top_share = topShare, random_state = wholeNumber(seed)
+        top_share = topShare, random_state = wholeNumber(seed),
+        key_added = columnName(keyAdded)
     )
 }
 

@@ -98,7 +98,7 @@ NULL
 #' @rdname OmidientFit-class
 #' @export
 diagnostics <- function(fit, what = NULL) {
-    tables <- tablesOfEntry(cohortOfFit(fit)$metadata[[fitContent(fit)$method]])
+    tables <- tablesOfEntry(currentEntry(fit, fitContent(fit)$method))
     if (is.null(what)) {
         own <- setdiff(names(tables), c("omics", "dimensions"))
         what <- c(intersect("varianceExplained", own), own, "omics")[[1]]
@@ -145,7 +145,17 @@ setReplaceMethod("colData", c("OmidientFit", "ANY"), function(x, ..., value) {
     if (length(absent <- setdiff(ids, rownames(value)))) {
         fail("The table's row names lack the patients ", quoted(absent), ".")
     }
-    cohortOfFit(x)$patients <- plainTable(value[ids, , drop = FALSE], ids)
+    cohort <- cohortOfFit(x)
+    patients <- plainTable(value[ids, , drop = FALSE], ids)
+    kept <- as.list(patients)[names(cohort$patients)]
+    if (!identical(as.list(cohort$patients), kept) || length(cohort$outdated)) {
+        # Python finds the results that rested on a column as it was.
+        cohort <- runTool(
+            "r.bridge.cohorts.set_patients", cohort, list(patients = patients)
+        )$cohort
+    }
+    cohort$patients <- patients
+    cohortOfFit(x) <- cohort
     x
 })
 
@@ -159,7 +169,7 @@ setMethod("show", "OmidientFit", function(object) {
         cat("omics: ", toString(names(content$assays)), "\n", sep = "")
         return(invisible())
     }
-    omics <- diagnostics(object, "omics")
+    omics <- content$cohort$metadata[[content$method]]$omics
     blocks <- blocksOf(object)
     widths <- vapply(blocks, function(block) ncol(latents(object, block)), 1L)
     writeLines(c(
@@ -176,6 +186,9 @@ setMethod("show", "OmidientFit", function(object) {
         },
         if (length(results <- resultsOf(object, "joint"))) {
             paste("results:", toString(results))
+        },
+        if (length(outdated <- names(content$cohort$outdated))) {
+            paste("out of date:", toString(outdated))
         }
     ))
 })

@@ -86,7 +86,7 @@ readOmics <- function(files, samples = NULL, orientation = NULL,
                       decimal = NULL, tcga = NULL, matchBy = NULL,
                       exclude = NULL, duplicateFeatures = NULL) {
     imported(callPython(
-        "cohorts.read_tables",
+        "cohorts.read_omics",
         omics = lapply(files, path.expand),
         samples = lapply(unname(samples), path.expand),
         orientation = orientation, decimal = decimal, tcga = unname(tcga),

@@ -25,11 +25,11 @@ NULL
 #' @rdname plotDrivers
 #' @export
 plotAssociations <- function(fit, enrichment = NULL, dimensions = NULL,
-                             nPathways = 12, block = "joint") {
+                             nPathways = 12, block = "joint", key = NULL) {
     table <- tidyTable(
         fit, "associations", block,
         enrichment = termsOf(enrichment), dimensions = unname(dimensions),
-        n_pathways = wholeNumber(nPathways)
+        n_pathways = wholeNumber(nPathways), key = key
     )
     tested <- table[!is.na(table$score), ]
     unsigned <- tested[!tested$signed, ]
@@ -94,10 +94,10 @@ plotEnrichedTerms <- function(fit, enrichment = NULL, dimensions = NULL,
 
 #' @rdname plotDrivers
 #' @export
-plotBiomarkers <- function(fit, nTop = 20, block = "joint") {
+plotBiomarkers <- function(fit, nTop = 20, block = "joint", key = NULL) {
     table <- tidyTable(
         fit, "biomarkers", block,
-        corrected = FALSE, n_top = wholeNumber(nTop)
+        corrected = FALSE, n_top = wholeNumber(nTop), key = key
     )
     ggplot(table, aes(.data$score, .data$row, fill = .data$omic)) +
         geom_col(width = 0.75) +
@@ -110,8 +110,8 @@ plotBiomarkers <- function(fit, nTop = 20, block = "joint") {
 
 #' @rdname plotDrivers
 #' @export
-plotShapley <- function(fit) {
-    table <- tidyTable(fit, "shapley")
+plotShapley <- function(fit, key = NULL) {
+    table <- tidyTable(fit, "shapley", key = key)
     ggplot(table, aes(.data$value, .data$part)) +
         geom_col(aes(fill = I(.data$colour)), width = 0.65) +
         geom_linerange(

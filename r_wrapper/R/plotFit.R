@@ -82,12 +82,11 @@ plotVarianceExplained <- function(fit) {
 plotLatents <- function(fit, colourBy = NULL, layout = c("pca", "umap"),
                         block = "joint", seed = 0) {
     layout <- match.arg(layout)
-    # The one message says how to keep a UMAP in Python.
-    table <- suppressMessages(tidyTable(
+    table <- tidyTable(
         fit, layout, block,
         color = columnName(colourBy),
         random_state = if (layout == "umap") wholeNumber(seed)
-    ))
+    )
     axis <- c(pca = "Principal component", umap = "UMAP")[[layout]]
     colours <- if (is.factor(table$value)) {
         scaleAsIn(table, "value", "colour", colourBy)
@@ -108,8 +107,8 @@ plotLatents <- function(fit, colourBy = NULL, layout = c("pca", "umap"),
 
 #' @rdname plotFit
 #' @export
-plotImputation <- function(fit) {
-    table <- tidyTable(fit, "imputation", corrected = FALSE)
+plotImputation <- function(fit, key = NULL) {
+    table <- tidyTable(fit, "imputation", corrected = FALSE, key = key)
     panels <- table[!duplicated(table[c("omic", "hidden")]), ]
     hidden <- function(what) paste(sub("^omic$", "Whole omic", what), "hidden")
     ggplot(table, aes(.data$true, .data$imputed)) +

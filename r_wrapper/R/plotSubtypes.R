@@ -21,8 +21,8 @@ NULL
 
 #' @rdname plotSubtypes
 #' @export
-plotChoiceOfK <- function(fit, block = "joint") {
-    table <- tidyTable(fit, "choice_of_k", block)
+plotChoiceOfK <- function(fit, block = "joint", key = NULL) {
+    table <- tidyTable(fit, "choice_of_k", block, key = key)
     chosen <- table$k[table$chosen][1]
     ggplot(table, aes(
         .data$k, .data$value,
@@ -44,8 +44,11 @@ plotChoiceOfK <- function(fit, block = "joint") {
 
 #' @rdname plotSubtypes
 #' @export
-plotMarkers <- function(fit, nMarkers = 8, block = "joint") {
-    table <- tidyTable(fit, "markers", block, n_markers = wholeNumber(nMarkers))
+plotMarkers <- function(fit, nMarkers = 8, block = "joint", key = NULL) {
+    table <- tidyTable(
+        fit, "markers", block,
+        n_markers = wholeNumber(nMarkers), key = key
+    )
     ggplot(table, aes(.data$position, .data$row)) +
         geom_raster(aes(fill = clipped(.data$z, 2.5))) +
         facet_grid(
@@ -79,9 +82,9 @@ plotGroups <- function(fit, groupBy = NULL, block = "joint") {
 
 #' @rdname plotSubtypes
 #' @export
-plotSurvival <- function(fit, block = "joint") {
-    table <- tidyTable(fit, "survival", block)
-    result <- storedResult(fit, "survival", block)
+plotSurvival <- function(fit, block = "joint", key = NULL) {
+    table <- tidyTable(fit, "survival", block, key = key)
+    result <- storedResult(fit, "survival", block, key)
     groups <- levels(table$label)
     times <- Filter(function(t) t <= max(table$time), pretty(table$time))
     # The numbers at risk stand in rows below the curves.

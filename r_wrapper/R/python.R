@@ -1,7 +1,7 @@
 # Finding Python, and calling it so that what comes back feels like R.
 
-# The same number as PROTOCOL in omidient/bridge/__init__.py.
-protocol <- 2L
+# The same number as PROTOCOL in omidient/r/bridge/__init__.py.
+protocol <- 3L
 virtualenvName <- "r-omidient"
 session <- new.env()
 
@@ -61,7 +61,7 @@ pythonBridge <- function() {
         bridge <- tryCatch(
             {
                 reticulate::py_config()
-                reticulate::import("omidient.bridge")
+                reticulate::import("omidient.r.bridge")
             },
             error = function(error) failToStart(conditionMessage(error))
         )
@@ -96,7 +96,7 @@ failToStart <- function(cause) {
     )
 }
 
-# Calls "module.function" of omidient.bridge. Functions among the arguments can
+# Calls "module.function" of omidient.r.bridge. Functions among the arguments can
 # be called back from Python.
 callPython <- function(.name, ...) {
     bridge <- pythonBridge()

@@ -1,13 +1,3 @@
-# What the analyses are called here and in Python.
-analyses <- c(
-    subtypes = "subtypes", associations = "associate", survival = "survival",
-    biomarkers = "biomarkers", evaluation = "evaluate", shapley = "shapley",
-    imputation = "evaluate_imputation", enrichment = "enrichment",
-    analyses = "analyses"
-)
-# These run the model, which knows nothing of a correction for batch.
-ofTheModel <- c("biomarkers", "evaluate_imputation")
-
 #' The tables of an analysis
 #'
 #' An analysis returns the fit with its result inside, where [saveRDS()], the
@@ -15,7 +5,8 @@ ofTheModel <- c("biomarkers", "evaluate_imputation")
 #' does not start Python.
 #'
 #' Each block has results of its own. After [correctBatch()], analyses run on
-#' the corrected block, so run them after the correction.
+#' the corrected block, so run them after the correction. A result whose columns
+#' of `colData` have changed since is refused as out of date.
 #'
 #' @param fit A fit from [runOmidient()] or another method.
 #' @param analysis `"subtypes"`, `"associations"`, `"survival"`, `"biomarkers"`,
@@ -23,6 +14,7 @@ ofTheModel <- c("biomarkers", "evaluate_imputation")
 #'   `"analyses"`.
 #' @param table One of the tables on that analysis's page. By default the first.
 #' @param block The block of [latents()] to work on.
+#' @param key The `keyAdded` of the analysis, if it was given one.
 #' @return A data frame, with the columns that it has in Python.
 #' @seealso [findSubtypes()], [testAssociations()], [testSurvival()],
 #'   [findBiomarkers()], [evaluateLatents()], [evaluateImputation()]
@@ -31,9 +23,10 @@ ofTheModel <- c("biomarkers", "evaluate_imputation")
 #' fit <- runOmidient(miniACC, names(miniACC)[c(1, 5)], nSteps = 20)
 #' head(resultTable(testAssociations(fit, "gender"), "associations"))
 #' @export
-resultTable <- function(fit, analysis, table = NULL, block = "joint") {
+resultTable <- function(fit, analysis, table = NULL, block = "joint",
+                        key = NULL) {
     requireKnown(requireString(analysis), names(analyses), "analysis")
-    tables <- tablesOfEntry(storedResult(fit, analyses[[analysis]], block))
+    tables <- tablesOfEntry(storedResult(fit, analyses[[analysis]], block, key))
     table <- if (is.null(table)) names(tables)[[1]] else requireString(table)
     requireKnown(table, names(tables), "table")
     tables[[table]]
@@ -55,19 +48,29 @@ resultName <- function(fit, verb, block) {
     paste0(sub("^X_", "", analysedKey(fit, verb, block)), "_", verb)
 }
 
-storedResult <- function(fit, verb, block) {
-    entry <- cohortOfFit(fit)$metadata[[resultName(fit, verb, block)]]
+storedResult <- function(fit, verb, block, key = NULL) {
+    name <- if (is.null(key)) resultName(fit, verb, block) else columnName(key)
+    entry <- currentEntry(fit, name)
     if (is.null(entry)) {
-        # Python names the step that was skipped.
-        valueForFit(
-            fit, "results.stored",
-            analysis = verb, use_rep = analysedKey(fit, verb, block)
+        fail(
+            "There is no result ", quoted(name), ". Run ", functions[[verb]],
+            "() first."
         )
     }
     entry
 }
 
+currentEntry <- function(fit, name) {
+    cohort <- cohortOfFit(fit)
+    if (!is.null(cohort$outdated[[name]])) {
+        fail(cohort$outdated[[name]])
+    }
+    cohort$metadata[[name]]
+}
+
 resultsOf <- function(fit, block) {
+    cohort <- cohortOfFit(fit)
     entries <- vapply(analyses, resultName, "", fit = fit, block = block)
-    names(analyses)[entries %in% names(cohortOfFit(fit)$metadata)]
+    current <- setdiff(names(cohort$metadata), names(cohort$outdated))
+    names(analyses)[entries %in% current]
 }

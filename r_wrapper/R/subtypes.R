@@ -9,6 +9,8 @@
 #' @param k,maxK The number of subtypes, or else the largest to consider.
 #' @param nMarkers The markers to keep for each subtype and omic.
 #' @param seed The seed. R's own generator is neither used nor changed.
+#' @param keyAdded A name for the result, so that it stands beside others. Give
+#'   it as `key` to [resultTable()] and the plots. Subtypes get a column of it.
 #' @return `findSubtypes()`: the fit, with two more columns in `colData`, such
 #'   as `omidient_subtype` and `omidient_subtype_confidence`, and for
 #'   `resultTable(fit, "subtypes", table)`:
@@ -30,27 +32,30 @@
 #' assignSubtypes(fit, miniACC[, 81:92])
 #' @export
 findSubtypes <- function(fit, k = NULL, maxK = 10, nMarkers = 50,
-                         block = "joint", seed = 0) {
+                         block = "joint", seed = 0, keyAdded = NULL) {
     analysed(
         fit, "subtypes", block,
         k = wholeNumber(k), max_k = wholeNumber(maxK),
-        n_markers = wholeNumber(nMarkers), random_state = wholeNumber(seed)
+        n_markers = wholeNumber(nMarkers), random_state = wholeNumber(seed),
+        key_added = columnName(keyAdded)
     )
 }
 
 #' @rdname findSubtypes
 #' @export
-subtypes <- function(fit, block = "joint") {
-    columns <- storedResult(fit, "subtypes", block)$params$obs_written
-    table <- cohortOfFit(fit)$patients[as.character(columns)]
+subtypes <- function(fit, block = "joint", key = NULL) {
+    storedResult(fit, "subtypes", block, key)
+    column <- c(key, paste0(resultKeys(fit, block), "_subtype"))[[1]]
+    table <- cohortOfFit(fit)$patients[paste0(column, c("", "_confidence"))]
     stats::setNames(table, c("subtype", "confidence"))
 }
 
 #' @rdname findSubtypes
 #' @export
-assignSubtypes <- function(fit, newdata, block = "joint", assay = NULL) {
+assignSubtypes <- function(fit, newdata, block = "joint", assay = NULL,
+                           key = NULL) {
     options <- list(
-        reference = resultTable(fit, "subtypes", "centres", block),
+        reference = resultTable(fit, "subtypes", "centres", block, key),
         use_rep = latentKey(fit, block, corrected = FALSE)
     )
     cohort <- placed(fit, newdata, block, assay)

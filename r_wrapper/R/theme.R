@@ -1,4 +1,4 @@
-# What every plot shares. The colours are those of omidient/pl/colours.py.
+# What every plot shares. The colours are those of omidient/plotting/.
 
 utils::globalVariables(".data")
 
@@ -8,8 +8,8 @@ unknownColour <- "#CCCCCC"
 
 # The table that Python's plot of this name draws from.
 tidyTable <- function(fit, name, block = "joint", ..., corrected = TRUE) {
-    key <- latentKey(fit, block, corrected)
-    valueForFit(fit, paste0("pl.tables.", name), use_rep = key, ...)
+    latent <- latentKey(fit, block, corrected)
+    valueForFit(fit, paste0("pl.tables.", name), use_rep = latent, ...)
 }
 
 themeOmidient <- function() {

@@ -1,5 +1,5 @@
-# Values as they cross to and from Python; omidient/bridge/wire.py is the other
-# end, and says why reticulate's own conversions are not used.
+# Values as they cross to and from Python; omidient/r/bridge/wire.py is the
+# other end, and says why reticulate's own conversions are not used.
 
 pack <- function(x) {
     if (crossesAsItIs(x)) {

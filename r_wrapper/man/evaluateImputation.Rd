@@ -5,7 +5,13 @@
 \alias{searchOptions}
 \title{Test OMIDIENT on held-out patients}
 \usage{
-evaluateImputation(fit, shares = c(0.1, 0.3, 0.5), testShare = 0.2, seed = 0)
+evaluateImputation(
+  fit,
+  shares = c(0.1, 0.3, 0.5),
+  testShare = 0.2,
+  seed = 0,
+  keyAdded = NULL
+)
 
 searchOptions(
   fit,
@@ -25,6 +31,9 @@ searchOptions(
 \item{testShare}{The share of patients to hold out.}
 
 \item{seed}{The seed. R's own generator is neither used nor changed.}
+
+\item{keyAdded}{A name for the result, so that it stands beside others. Give
+it as \code{key} to \code{\link[=resultTable]{resultTable()}} and the plots. Subtypes get a column of it.}
 
 \item{nGroups, rate, decay}{The values to try. By default 2 to 5 groups, and
 half, once and twice the fit's rate and decay.}

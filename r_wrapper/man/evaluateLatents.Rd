@@ -11,10 +11,11 @@ evaluateLatents(
   nNeighbors = 5,
   nPermutations = 999,
   block = "joint",
-  seed = 0
+  seed = 0,
+  keyAdded = NULL
 )
 
-computeShapley(fit, labels, seed = 0)
+computeShapley(fit, labels, seed = 0, keyAdded = NULL)
 }
 \arguments{
 \item{fit}{A fit from \code{\link[=runOmidient]{runOmidient()}} or another method.}
@@ -28,6 +29,9 @@ computeShapley(fit, labels, seed = 0)
 \item{block}{The block of \code{\link[=latents]{latents()}} to work on.}
 
 \item{seed}{The seed. R's own generator is neither used nor changed.}
+
+\item{keyAdded}{A name for the result, so that it stands beside others. Give
+it as \code{key} to \code{\link[=resultTable]{resultTable()}} and the plots. Subtypes get a column of it.}
 }
 \value{
 The fit. \code{resultTable(fit, "evaluation", table)} has \code{"scores"} (NMI,

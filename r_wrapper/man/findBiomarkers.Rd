@@ -5,7 +5,14 @@
 \alias{topFeatures}
 \title{The features behind the latents}
 \usage{
-findBiomarkers(fit, nNeighbors = 5, topShare = 0.05, block = "joint", seed = 0)
+findBiomarkers(
+  fit,
+  nNeighbors = 5,
+  topShare = 0.05,
+  block = "joint",
+  seed = 0,
+  keyAdded = NULL
+)
 
 topFeatures(fit, omics = NULL, nFeatures = 10, block = "joint", seed = 0)
 }
@@ -20,6 +27,9 @@ largest gradients.}
 \item{block}{The block of \code{\link[=latents]{latents()}} to work on.}
 
 \item{seed}{The seed. R's own generator is neither used nor changed.}
+
+\item{keyAdded}{A name for the result, so that it stands beside others. Give
+it as \code{key} to \code{\link[=resultTable]{resultTable()}} and the plots. Subtypes get a column of it.}
 
 \item{omics}{The omics whose features to rank. By default all, or the
 block's own.}

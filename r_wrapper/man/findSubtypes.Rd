@@ -12,12 +12,13 @@ findSubtypes(
   maxK = 10,
   nMarkers = 50,
   block = "joint",
-  seed = 0
+  seed = 0,
+  keyAdded = NULL
 )
 
-subtypes(fit, block = "joint")
+subtypes(fit, block = "joint", key = NULL)
 
-assignSubtypes(fit, newdata, block = "joint", assay = NULL)
+assignSubtypes(fit, newdata, block = "joint", assay = NULL, key = NULL)
 }
 \arguments{
 \item{fit}{A fit from \code{\link[=runOmidient]{runOmidient()}} or another method.}
@@ -29,6 +30,11 @@ assignSubtypes(fit, newdata, block = "joint", assay = NULL)
 \item{block}{The block of \code{\link[=latents]{latents()}} to work on.}
 
 \item{seed}{The seed. R's own generator is neither used nor changed.}
+
+\item{keyAdded}{A name for the result, so that it stands beside others. Give
+it as \code{key} to \code{\link[=resultTable]{resultTable()}} and the plots. Subtypes get a column of it.}
+
+\item{key}{The \code{keyAdded} of the analysis, if it was given one.}
 
 \item{newdata}{Anything that \code{\link[=runOmidient]{runOmidient()}} takes, in the units of the
 training data. By default, the training data.}

@@ -13,14 +13,15 @@ plotAssociations(
   enrichment = NULL,
   dimensions = NULL,
   nPathways = 12,
-  block = "joint"
+  block = "joint",
+  key = NULL
 )
 
 plotEnrichedTerms(fit, enrichment = NULL, dimensions = NULL, nTerms = 4)
 
-plotBiomarkers(fit, nTop = 20, block = "joint")
+plotBiomarkers(fit, nTop = 20, block = "joint", key = NULL)
 
-plotShapley(fit)
+plotShapley(fit, key = NULL)
 }
 \arguments{
 \item{fit}{A fit from \code{\link[=runOmidient]{runOmidient()}} or another method.}
@@ -33,6 +34,8 @@ plotShapley(fit)
 \item{nPathways, nTerms}{The gene sets to show: in all, and for each column.}
 
 \item{block}{The block of \code{\link[=latents]{latents()}} to work on.}
+
+\item{key}{The \code{keyAdded} of the analysis, if it was given one.}
 
 \item{nTop}{The features to show.}
 }

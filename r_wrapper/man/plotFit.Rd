@@ -23,7 +23,7 @@ plotLatents(
   seed = 0
 )
 
-plotImputation(fit)
+plotImputation(fit, key = NULL)
 }
 \arguments{
 \item{x}{A fit, or a cohort in any form that \code{\link[=runOmidient]{runOmidient()}} takes.}
@@ -38,6 +38,8 @@ first of a session takes some tens of seconds to compile.}
 \item{block}{The block of \code{\link[=latents]{latents()}} to work on.}
 
 \item{seed}{The seed. R's own generator is neither used nor changed.}
+
+\item{key}{The \code{keyAdded} of the analysis, if it was given one.}
 }
 \value{
 A ggplot.

@@ -8,18 +8,20 @@
 \alias{plotSurvival}
 \title{Plot the subtypes}
 \usage{
-plotChoiceOfK(fit, block = "joint")
+plotChoiceOfK(fit, block = "joint", key = NULL)
 
-plotMarkers(fit, nMarkers = 8, block = "joint")
+plotMarkers(fit, nMarkers = 8, block = "joint", key = NULL)
 
 plotGroups(fit, groupBy = NULL, block = "joint")
 
-plotSurvival(fit, block = "joint")
+plotSurvival(fit, block = "joint", key = NULL)
 }
 \arguments{
 \item{fit}{A fit from \code{\link[=runOmidient]{runOmidient()}} or another method.}
 
 \item{block}{The block of \code{\link[=latents]{latents()}} to work on.}
+
+\item{key}{The \code{keyAdded} of the analysis, if it was given one.}
 
 \item{nMarkers}{The markers to show for each subtype.}
 

@@ -4,7 +4,7 @@
 \alias{resultTable}
 \title{The tables of an analysis}
 \usage{
-resultTable(fit, analysis, table = NULL, block = "joint")
+resultTable(fit, analysis, table = NULL, block = "joint", key = NULL)
 }
 \arguments{
 \item{fit}{A fit from \code{\link[=runOmidient]{runOmidient()}} or another method.}
@@ -16,6 +16,8 @@ resultTable(fit, analysis, table = NULL, block = "joint")
 \item{table}{One of the tables on that analysis's page. By default the first.}
 
 \item{block}{The block of \code{\link[=latents]{latents()}} to work on.}
+
+\item{key}{The \code{keyAdded} of the analysis, if it was given one.}
 }
 \value{
 A data frame, with the columns that it has in Python.
@@ -27,7 +29,8 @@ does not start Python.
 }
 \details{
 Each block has results of its own. After \code{\link[=correctBatch]{correctBatch()}}, analyses run on
-the corrected block, so run them after the correction.
+the corrected block, so run them after the correction. A result whose columns
+of \code{colData} have changed since is refused as out of date.
 }
 \examples{
 \dontshow{if (omidientAvailable()) (if (getRversion() >= "3.4") withAutoprint else force)(\{ # examplesIf}

@@ -10,7 +10,8 @@ testAssociations(
   variables = NULL,
   survival = NULL,
   block = "joint",
-  seed = 0
+  seed = 0,
+  keyAdded = NULL
 )
 
 testSurvival(
@@ -20,7 +21,8 @@ testSurvival(
   groupBy = NULL,
   covariates = NULL,
   block = "joint",
-  seed = 0
+  seed = 0,
+  keyAdded = NULL
 )
 }
 \arguments{
@@ -34,6 +36,9 @@ all that can be tested.}
 \item{block}{The block of \code{\link[=latents]{latents()}} to work on.}
 
 \item{seed}{The seed. R's own generator is neither used nor changed.}
+
+\item{keyAdded}{A name for the result, so that it stands beside others. Give
+it as \code{key} to \code{\link[=resultTable]{resultTable()}} and the plots. Subtypes get a column of it.}
 
 \item{time, event}{The columns of the time and the event: 1/0, \code{TRUE}/\code{FALSE}
 or words such as \code{Dead}/\code{Alive}.}

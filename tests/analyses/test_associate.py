@@ -4,7 +4,8 @@ import pytest
 from scipy import stats
 
 import omidient as om
-from omidient.analyses import association
+from omidient.analyses.association import variables as association
+from omidient.results import Fit
 
 
 def test_each_type_gets_its_textbook_test(plain, r_survival):
@@ -49,7 +50,7 @@ def test_one_in_twenty_null_pvalues_is_under_five_percent(plain, null):
     mdata = plain(latent, y=NULLS[null](rng, n), event=np.arange(n) < 20)
     groups = np.repeat(np.arange(n_groups) + 1, 4)
     dimensions = pd.DataFrame({"key": "X_omidient", "dimension": "d", "omic": "", "group": groups})
-    mdata.uns["fit"] = {"dimensions": dimensions}
+    Fit(mdata, "fit", {}, {"dimensions": dimensions}, "omidient").write()
     table = om.tl.associate(mdata, [("y", "event") if null == "survival" else "y"])
     shares = (table["pvalue"] < 0.05).groupby(table["kind"]).mean()
     assert shares[["dimension", "group"]].between(0.03, 0.07).all(), shares

@@ -5,7 +5,7 @@ import pytest
 from numpy.testing import assert_allclose
 
 import omidient as om
-from omidient.models import biomarkers
+from omidient.analyses.biomarkers import gradients as biomarkers
 
 
 @pytest.fixture(scope="module")
@@ -51,9 +51,9 @@ def test_known_breast_cancer_markers_are_near_the_top():
 def test_gradients_agree_with_finite_differences(build, tables, recipe, correlated):
     mdata = build(**tables)
     model = om.Omidient(recipe=recipe, n_steps=10, progress=False).fit(mdata)
-    cohort = model._schema.match(mdata)
+    cohort = model.schema_.match(mdata)
     gradients, to_features = biomarkers.neighbour_gradients(model, cohort, "joint", 2, correlated)
-    scores = model._schema.standardise(cohort)
+    scores = model.schema_.standardise(cohort)
     z, latent = np.hstack(scores), model.transform(mdata)
     steps = 0.02 * (np.corrcoef(z.T) if correlated else np.eye(z.shape[1])).astype(np.float32)
     edges = np.cumsum([omic.shape[1] for omic in scores])[:-1]

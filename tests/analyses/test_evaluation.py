@@ -5,10 +5,11 @@ import numpy as np
 import pytest
 from sklearn import metrics
 from sklearn.cluster import KMeans
-from sklearn.model_selection import StratifiedKFold, cross_val_predict, cross_validate
+from sklearn.model_selection import cross_val_predict, cross_validate
 from sklearn.neighbors import KNeighborsClassifier
 
 import omidient as om
+from omidient.cohort.folds import stratified_folds
 from omidient.evaluation import score_latent
 
 
@@ -23,7 +24,8 @@ def test_scores_are_scikit_learns(plain, blurred):
     latent, labels = blurred
     clusters = KMeans(3, n_init=30, tol=0, random_state=0).fit_predict(latent)
     setting = KNeighborsClassifier(5), latent, labels
-    folds, names = StratifiedKFold(5, shuffle=True, random_state=0), ["accuracy", "f1_macro", "roc_auc_ovr"]
+    folds = [(np.flatnonzero(~f), np.flatnonzero(f)) for f in stratified_folds(150, 5, 0, strata=[labels])]
+    names = ["accuracy", "f1_macro", "roc_auc_ovr"]
     by_fold = cross_validate(*setting, cv=folds, scoring=names)
     expected = [
         metrics.normalized_mutual_info_score(labels, clusters),

@@ -5,8 +5,8 @@ import pytest
 from scipy import stats
 
 import omidient as om
-from omidient.analyses.holdout.missing import hide_and_score
-from omidient.analyses.holdout.split import split
+from omidient.analyses.holdout import split
+from omidient.analyses.imputation.hiding import hide_and_score
 
 
 def quick(**options):

@@ -25,7 +25,7 @@ def analysed(mdata):
 def assert_same_results(first, second):
     for name in ANALYSES:
         for part, table in first.uns[f"omidient_{name}"].items():
-            if part != "params":
+            if part not in ("params", "record"):
                 other = second.uns[f"omidient_{name}"][part]
                 pd.testing.assert_frame_equal(table, other, check_dtype=False, check_index_type=False)
     assert first.obs["omidient_subtype"].to_dict() == second.obs["omidient_subtype"].to_dict()

@@ -4,9 +4,9 @@ import pytest
 from anndata import AnnData
 from mudata import MuData
 
-from omidient.bridge import cohorts
-from omidient.bridge.wire import pack
 from omidient.io.h5mu import read_h5mu
+from omidient.r.bridge import cohorts
+from omidient.r.bridge.wire import pack
 
 
 @pytest.fixture(autouse=True)

@@ -8,7 +8,7 @@ from hypothesis.extra.numpy import array_shapes, arrays
 from numpy.testing import assert_array_equal
 from scipy import sparse
 
-from omidient.bridge.wire import pack, unpack
+from omidient.r.bridge.wire import pack, unpack
 
 quick = settings(max_examples=40, derandomize=True, deadline=None, database=None)
 texts = st.sampled_from(["", " ", "NA", "nan", "None", "007", "7", "TRUE", "ER/PR", "a b", "患者", "`x`"])

@@ -5,7 +5,7 @@ import pandas as pd
 import pytest
 from scipy import sparse
 
-from omidient.bridge.wire import pack, unpack
+from omidient.r.bridge.wire import pack, unpack
 
 
 def crossed(value):

@@ -157,3 +157,31 @@ def test_compare_gives_each_method_its_options(omidient):
 )
 def test_refusals_name_the_cause(omidient, line, message):
     assert message in omidient(line, status=1).stderr
+
+
+def test_a_corrected_column_takes_its_tables_out_of_the_folder(omidient):
+    mdata = read_h5mu("run/omidient.h5mu")
+    mdata.obs["time"] = mdata.obs["time"].to_numpy()[::-1]
+    write_h5mu(mdata, Path("run/omidient.h5mu"))
+    said = omidient(f"analyse run top-features {IN_PLACE}").stderr
+    assert "'time' has changed. Run `omidient analyse RESULTS survival` again." in said
+    assert not Path("run/survival_cox.csv").exists()
+    assert Path("run/subtypes.csv").exists()
+
+
+def test_other_subtypes_stand_beside_the_runs(omidient):
+    omidient(f"analyse run subtypes --k 2 --set key_added=two {IN_PLACE}")
+    assert [pd.read_csv(f"run/subtypes{key}.csv")["subtype"].nunique() for key in ("", "_two")] == [3, 2]
+    assert Path("run/survival_cox.csv").exists()
+
+
+def test_predictions_for_new_patients_can_be_tested_against_the_outcome(omidient, simulated):
+    write_h5mu(simulated[:30].copy(), Path("first.h5mu"))
+    write_h5mu(simulated[30:].copy(), Path("second.h5mu"))
+    omidient(
+        "run first.h5mu --method bayescoop --outcome age --set mode=map --set rho=0 --fit-only --out fit"
+    )
+    for cohort, status in (("second", 0), ("first", 1)):
+        omidient(f"predict fit {cohort}.h5mu --out {cohort}")
+        said = omidient(f"analyse {cohort} associate --clinical age --overwrite", status)
+        assert ("was fitted to 'age'" in said.stderr) == bool(status)

@@ -146,7 +146,7 @@ def test_check_describes_each_omic_and_foresees_a_refusal(omidient):
         (f"{TABLES} --orientation samples-in-rows", "patients in --match-by."),
         (f"{TABLES} --tcga 1", "--tcga takes sample types"),
         ("cohort.h5mu --layer raw", "no layer 'raw'"),
-        ("cohort.h5mu --layer counts", "with --layer OMIC=LAYER;"),
+        ("cohort.h5mu --layer counts", "with --layer meth=...;"),
         ("cohort.h5mu --scale mrna=binary", "fit with --scale mrna=linear."),
         ("cohort.h5mu --only mrna", "two or more omics"),
         ("cohort.h5mu --out mrna.csv/out", "mrna.csv is not a folder"),
@@ -159,7 +159,7 @@ def test_check_describes_each_omic_and_foresees_a_refusal(omidient):
         ("cohort.h5mu --fit-only --k 3", "--k is for the analyses"),
         ("cohort.h5mu --clinical age,sex", "No sample column 'sex'"),
         ("cohort.h5mu --survival time", "--survival takes two columns"),
-        ("cohort.h5mu --covariate age", "needs --survival"),
+        ("cohort.h5mu --covariate age", "Name its columns in --survival"),
         ("cohort.h5mu --gene-sets gone.gmt", "gone.gmt"),
     ],
 )

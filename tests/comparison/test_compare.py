@@ -6,7 +6,7 @@ from numpy.testing import assert_allclose
 
 import omidient as om
 from omidient.cohort import read_outcome
-from omidient.stats.folds import deal_folds
+from omidient.cohort.folds import stratified_folds
 
 
 class Memoriser(om.ISM):
@@ -119,7 +119,7 @@ def test_repeated_samples_of_a_subject_stay_together(build):
 
 def test_folds_are_a_partition_with_each_class_spread_evenly():
     classes = np.random.default_rng(0).choice(3, 50, p=[0.7, 0.2, 0.1])
-    folds = deal_folds(50, 4, seed=0, alike_in=[classes])
+    folds = stratified_folds(50, 4, seed=0, strata=[classes])
     assert (np.sum(folds, axis=0) == 1).all()
     assert np.ptp([np.bincount(classes[fold], minlength=3) for fold in folds], axis=0).max() == 1
 

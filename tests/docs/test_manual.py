@@ -10,7 +10,7 @@ from markdown_it import MarkdownIt
 from typer.testing import CliRunner
 
 from omidient.cli import app
-from scripts.build_reference import INDEX, index
+from scripts.build_reference import files
 
 ROOT = Path(__file__).parents[2]
 PAGES = {
@@ -80,5 +80,6 @@ def test_relative_links_and_their_anchors_resolve():
     assert [(page, link) for page, link in links if not leads_somewhere(page, link)] == []
 
 
-def test_the_reference_is_current():
-    assert INDEX.read_text("utf-8") == index(), "Run `make reference`."
+def test_the_reference_the_stubs_and_rs_names_follow_the_registry():
+    stale = [path.name for path, text in files().items() if path.read_text("utf-8") != text]
+    assert stale == [], "Run scripts/build_reference.py."

@@ -149,7 +149,7 @@ def test_no_pvalue_is_zero_even_beyond_double_precision():
         ({"use_rep": "X_pca"}, "No array"),
         ({"use_rep": "X_flat"}, "'flat_1' is constant"),
         ({"dimensions": ["z_9"]}, "No dimension 'z_9'"),
-        ({"gene_column": "symbol"}, "no var column"),
+        ({"gene_column": "symbol"}, "no column .* in var"),
         ({"groupby": "age"}, "classes of samples"),
         ({"min_size": 100}, "No gene set has between"),
         ({"method": "ora", "n_top": 300}, "n_top=300"),

@@ -4,7 +4,7 @@ from math import comb
 import numpy as np
 import pytest
 
-from omidient.enrichment.tail import tail_pvalue
+from omidient.analyses.enrichment.tail import tail_pvalue
 
 
 def positive_scores(weights, members):

@@ -28,10 +28,6 @@ def rows(adata):
     return adata.to_df().T.to_dict("list")
 
 
-def test_the_released_name_is_the_same_function():
-    assert om.io.read_tables is om.read_omics
-
-
 def test_firehose(read, tmp_path):
     a, b, normal = f"{A}-01A-11R-A41B-07", f"{B}-01A-21R-A41B-07", f"{A}-11A-11R-A41B-07"
     rna = (
@@ -157,7 +153,7 @@ def test_a_models_features_orient_a_lone_table(read, text):
         (XENA, {"tcga": "06"}, "no sample to keep"),
         (XENA, {"tcga": 1}, "two digits"),
         (XENA, {"exclude": A}, f"names '{A}', which no omic has"),
-        (XENA, {"match_by": "patient"}, "which no table in samples= has"),
+        (XENA, {"match_by": "patient"}, "which no sample table has"),
     ],
 )
 def test_refusals_name_the_cause(read, text, options, message):

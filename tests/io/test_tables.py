@@ -6,7 +6,7 @@ import pandas as pd
 import pytest
 
 import omidient as om
-from omidient.cohort import checks
+from omidient.io import omic_table
 from omidient.io.h5mu import read_h5mu, write_h5mu
 
 RNA = "gene,007,P-2,P-3\nG1,1.5,2.25,NA\nG2,-0.5,1200,3\n"
@@ -188,7 +188,7 @@ def test_refusals_name_the_cause(read, given, message):
 
 
 def test_a_table_past_the_limit_is_refused(read, monkeypatch):
-    monkeypatch.setattr(checks, "MAX_VALUES", 5)
+    monkeypatch.setattr(omic_table, "MAX_VALUES", 5)
     with pytest.raises(ValueError, match="more than 5 values"):
         read()
 

@@ -1,7 +1,6 @@
 """The invariants of every method. A new method joins METHODS."""
 
 import copy
-import json
 import pickle
 
 import mudata
@@ -13,8 +12,10 @@ from numpy.testing import assert_allclose, assert_array_equal
 from safetensors import safe_open
 from safetensors.numpy import load_file, save_file
 from scipy import sparse
+from sklearn.base import clone
 
 import omidient as om
+from omidient.io.model_file import read_model_file, write_model_file
 from omidient.models.state import from_tree, to_tree
 
 
@@ -165,10 +166,19 @@ def test_a_fit_that_turns_nan_leaves_no_model(make, model, mdata):
             else tree
         )
 
-    state, fresh = from_tree(model.state_type, spoilt(to_tree(model._state))), make()
+    state, fresh = from_tree(type(model._state), spoilt(to_tree(model._state))), make()
     with pytest.raises(ValueError, match="NaN"):
         fresh._fit(mdata, lambda *_: state, samples=mdata.obs_names[10:70])
     assert "not fitted" in repr(fresh)
+
+
+def test_it_clones_and_a_later_option_leaves_its_fit_alone(model, mdata):
+    options, latent = model.get_params(), model.transform(mdata)
+    assert clone(model).get_params() == options
+    assert "not fitted" in repr(clone(model))
+    for name in options:
+        model.set_params(**{name: "nonsense"})
+    assert_array_equal(model.transform(mdata), latent)
 
 
 def test_an_unfitted_model_says_so(make, mdata, tmp_path):
@@ -211,8 +221,8 @@ def rewrite(path, change):
     save_file(load_file(path), path, header | change(header))
 
 
-def rename_method(header):
-    return {"omidient": json.dumps(json.loads(header["omidient"]) | {"method": "load"})}
+def change_seed(header):
+    return {"omidient": header["omidient"].replace('"random_state": 0', '"random_state": 1')}
 
 
 DAMAGE = {
@@ -220,7 +230,12 @@ DAMAGE = {
     "cut short": lambda path: path.write_bytes(path.read_bytes()[:-100]),
     "pickle": lambda path: path.write_bytes(pickle.dumps(print)),
     "other tensors": lambda path: save_file({"weight": np.ones(3)}, path),
-    "not a method": lambda path: rewrite(path, rename_method),
+    "not a method": lambda path: write_model_file(
+        path, read_model_file(path) | {"method": "load"}, overwrite=True
+    ),
+    "one bit of an array": lambda path: path.write_bytes(bytes([*(b := path.read_bytes())[:-1], b[-1] ^ 1])),
+    "one digit of an option": lambda path: rewrite(path, change_seed),
+    "taken for an earlier format": lambda path: rewrite(path, lambda _: {"format_version": "2"}),
 }
 
 

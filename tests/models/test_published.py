@@ -7,8 +7,8 @@ from numpy.testing import assert_allclose, assert_array_equal
 from scipy import integrate, special, stats
 
 import omidient as om
-from omidient.models.published import RECIPES, losses
-from omidient.models.published.latents import GammaDirichlet, LaplaceDirichlet
+from omidient.models.omidient.published import RECIPES, losses
+from omidient.models.omidient.published.latents import GammaDirichlet, LaplaceDirichlet
 
 PENALTIES = {
     "published": {"kl"},

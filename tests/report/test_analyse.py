@@ -23,7 +23,7 @@ def test_what_cannot_apply_is_left_out_with_its_reason(foreign, tmp_path):
     om.write_report(foreign, tmp_path / "page.html", use_rep="X_z")
     page = (tmp_path / "page.html").read_text(encoding="utf-8")
     assert "Survival: left out. No sample has both a positive time" in page
-    assert "Pathways: left out. No feature of" in page
+    assert "Enrichment: left out. No feature of" in page
     assert "No label or clinical variable was used" not in page, "nobody knows how that latent was made"
 
 
@@ -37,6 +37,8 @@ def test_what_cannot_apply_is_left_out_with_its_reason(foreign, tmp_path):
         ({"covariates": ["time"]}, "survival="),
         ({"gene_omic": "typo"}, "No omic 'typo'"),
         ({"k": 1}, "k must be"),
+        ({"k": 40}, "40 subtypes need"),
+        ({"random_state": -1}, "random_state must be"),
     ],
 )
 def test_a_wrong_option_is_refused_before_anything_runs(foreign, options, message):

@@ -6,10 +6,11 @@ import shutil
 import numpy as np
 import pytest
 from selenium import webdriver
+from sklearn.metrics import adjusted_rand_score
 
 import omidient as om
-from omidient.report import trust
-from omidient.report.results import Results
+from omidient.analyses.subtyping.section import checks
+from omidient.results import Result
 
 QUIET = (
     "headless disable-gpu disable-quic no-first-run disable-background-networking disable-component-update"
@@ -106,7 +107,9 @@ def test_each_method_gets_its_own_part(foreign, tmp_path, method, options, secti
 def test_subtypes_of_noise_or_of_a_few_samples_are_weak(foreign):
     def verdict():
         om.tl.subtypes(foreign, 3, use_rep="X_z")
-        return {check.part: check.verdict for check in trust.checks(Results(foreign, "X_z"))}["Subtypes"]
+        return {check.part: check.verdict for check in checks(Result.read(foreign, "subtypes", "X_z"))}[
+            "Subtypes"
+        ]
 
     noise = np.random.default_rng(0).normal(size=(45, 3))
     for sizes, spread, expected in [
@@ -119,8 +122,29 @@ def test_subtypes_of_noise_or_of_a_few_samples_are_weak(foreign):
 
 
 def test_a_subset_is_not_shown_with_the_whole_cohorts_results(analysed, tmp_path):
-    with pytest.raises(ValueError, match="of 90 samples, but 30 here"):
-        om.write_report(analysed[:30], tmp_path / "page.html")
+    om.write_report(analysed[:30], tmp_path / "page.html")
+    summary = text_of(tmp_path / "page.html", "summary")
+    assert "the set of samples has changed" in summary
+    assert "30 samples with 2 omics" in summary
+    assert not re.search("Survival differs|3 subtypes", summary)
+
+
+def test_a_corrected_column_withholds_what_rested_on_it_and_no_more(analysed, tmp_path):
+    corrected = analysed.copy()
+    corrected.obs["time"] = corrected.obs["time"].to_numpy()[::-1]
+    om.write_report(corrected, tmp_path / "page.html")
+    summary = text_of(tmp_path / "page.html", "summary")
+    assert "omidient_survival&#39; is out of date: the column &#39;time&#39; has changed" in summary
+    assert "3 subtypes" in summary
+    assert "log-rank" not in (tmp_path / "page.html").read_text(encoding="utf-8")
+
+
+def test_the_agreement_is_that_of_the_subtypes_on_the_page(foreign, tmp_path):
+    om.tl.analyse(foreign, use_rep="X_z", k=6, labels="subtype", clinical=[])
+    om.write_report(foreign, tmp_path / "page.html", use_rep="X_z")
+    expected = adjusted_rand_score(foreign.obs["subtype"], foreign.obs["z_subtype"])
+    assert expected < 0.9
+    assert f"Subtypes: adjusted Rand index{expected:.2f}" in text_of(tmp_path / "page.html", "clinical")
 
 
 def test_an_earlier_page_is_kept_unless_asked_or_if_writing_fails(foreign, tmp_path, monkeypatch):

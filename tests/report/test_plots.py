@@ -4,6 +4,7 @@ import subprocess
 import sys
 
 import matplotlib as mpl
+import matplotlib.pyplot as plt
 import numpy as np
 import pandas as pd
 import pytest
@@ -11,7 +12,8 @@ from numpy.testing import assert_allclose
 from sklearn.neighbors import kneighbors_graph
 
 import omidient as om
-from omidient.pl.tables._subtypes import _columns
+from omidient import registry
+from omidient.analyses.subtyping.tables import _columns
 from omidient.results.latent import has_umap
 
 STEPS = {
@@ -46,6 +48,53 @@ def test_a_plot_saves_later_and_leaves_no_trace(analysed, plot, options):
     assert figure.canvas.manager is None
     assert dict.items(mpl.rcParams) == settings.items()
     assert set(analysed.uns) == entries
+
+
+DRAWN = sorted(
+    {*registry.exports("pl")}
+    - {"umap", "compare", "ism_rank", "loadings", "omic_weights", "feature_scores"}
+    - {"bayescoop_effects", "bayescoop_predictions"}
+)
+
+
+@pytest.mark.parametrize("plot", DRAWN)
+def test_a_plot_draws_within_a_panel_in_a_palette(analysed, plot):
+    figure = mpl.figure.Figure(figsize=(16, 6))
+    other, panel = figure.subplots(1, 2)
+    assert getattr(om.pl, plot)(analysed, ax=panel, palette=["#123456", "#ABCDEF"]) is figure
+    figure.savefig(svg := io.StringIO(), format="svg")
+    assert not other.has_data()
+    assert not figure.legends
+    assert all(ax.get_position().x0 > 0.5 for ax in figure.axes[1:])
+    assert any(ax.has_data() for ax in figure.axes[1:])
+    if plot not in ("associations", "enrichment", "imputation"):
+        # The others draw in pixels.
+        assert "#123456" in svg.getvalue()
+
+
+def test_colours_come_from_the_palette_then_from_uns(analysed):
+    def colours(figure):
+        return [mpl.colors.to_hex(patch.get_facecolor()) for patch in figure.legends[0].get_patches()]
+
+    mdata = analysed.copy()
+    mdata.uns["omidient_subtype_colors"] = np.array(["red", "#00ff00", "tab:blue"])
+    assert colours(om.pl.pca(mdata)) == colours(om.pl.survival(mdata)) == ["#ff0000", "#00ff00", "#1f77b4"]
+    assert colours(om.pl.pca(mdata, palette={"S2": "black"})) == ["#ff0000", "#000000", "#1f77b4"]
+    assert colours(om.pl.pca(mdata, palette="Set1")) == ["#e41a1c", "#377eb8", "#4daf4a"]
+    assert om.pl.pca(mdata, color="age", palette="magma").axes[0].collections[1].get_cmap().name == "magma"
+
+
+def test_a_figure_is_shown_through_pyplot_and_keeps_its_text_in_a_pdf(analysed, monkeypatch):
+    shown = []
+    monkeypatch.setattr(plt, "show", lambda: shown.append(plt.gcf()))
+    (figure := om.pl.pca(analysed)).savefig(pdf := io.BytesIO(), format="pdf")
+    figure.show()
+    assert om.pl.training(analysed, show=True) is None
+    assert shown[0] is figure
+    assert shown[1].axes[0].get_xlabel() == "Step"
+    plt.close("all")
+    assert b"/FontFile2" in pdf.getvalue()
+    assert b"/Type3" not in pdf.getvalue()
 
 
 def test_a_legend_names_every_class(analysed):

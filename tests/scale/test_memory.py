@@ -12,8 +12,8 @@ from scipy import sparse
 
 import omidient as om
 from omidient import jobs
+from omidient.analyses.enrichment import query
 from omidient.cohort import arrays, memory
-from omidient.enrichment import query
 
 HUNGRY = {
     "published": lambda mdata: om.Omidient(recipe="published").fit(mdata),

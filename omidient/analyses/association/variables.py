@@ -1,6 +1,7 @@
 """Clinical variables, each with the type that decides its test."""
 
-from collections.abc import Mapping, Sequence
+import logging
+from collections.abc import Sequence
 from contextlib import suppress
 from typing import NamedTuple
 
@@ -8,7 +9,9 @@ import pandas as pd
 from mudata import MuData
 
 from ...cohort import Outcome, holds_numbers, read_outcome, sample_column
+from ...results import Result
 from ...results.sampling import read_labels
+from ...wording import NotApplicableError
 
 Variables = str | Sequence[str | Sequence[str]]
 
@@ -22,22 +25,27 @@ class Variable(NamedTuple):
         return ", ".join(self.outcome.columns)
 
 
-def read_variables(mdata: MuData, variables: Variables) -> list[Variable]:
+def read_variables(mdata: MuData, variables: Variables, survival: Sequence[str]) -> list[Variable]:
     if isinstance(variables, tuple) and len(variables) == 2 and all(isinstance(v, str) for v in variables):
         raise ValueError(
             f"{variables!r} may be two variables or one survival pair. "
             f"Write {list(variables)!r} for two, or {[variables]!r} for survival."
         )
     read = [_read(mdata, columns) for columns in ([variables] if isinstance(variables, str) else variables)]
+    try:
+        read += [_read(mdata, survival)] if survival else []
+    except NotApplicableError as error:
+        if not read:
+            raise
+        logging.getLogger("omidient").info("Survival is not tested. %s", error)
     if not read:
-        raise ValueError("Name at least one sample column to test against.")
+        raise NotApplicableError("Name at least one sample column to test against.")
     return list({variable.name: variable for variable in read}.values())
 
 
 def testable_columns(mdata: MuData) -> list[str]:
     """The sample columns that vary, are no ids, and were not themselves derived from a latent."""
-    params = (entry.get("params") for entry in mdata.uns.values() if isinstance(entry, Mapping))
-    derived = {column for p in params if isinstance(p, Mapping) for column in p.get("obs_written", ())}
+    derived = {column for result in Result.all(mdata) for column in result.columns}
     # mudata 0.3 copies an omic's own columns to `obs` as "omic:column"; 0.4 does not.
     own = [c for omic, adata in mdata.mod.items() for c in adata.obs if f"{omic}:{c}" not in mdata.obs]
     columns = []

@@ -12,6 +12,7 @@ from mudata import MuData
 from numpy.linalg import matrix_rank
 
 from ...cohort import quoted, sample_column
+from ...wording import NAN, Argument, InputError
 
 # removeBatchEffect(x, batch, batch2, covariates, design): x is features x samples, batches are codes.
 Limma = Callable[[np.ndarray, np.ndarray, np.ndarray | None, np.ndarray | None, np.ndarray], np.ndarray]
@@ -44,7 +45,7 @@ class Design:
         # Spreadsheets leave empty text where a value is missing.
         table = table.mask(table.isin([""]))
         if infinite := [name for name in names if table[name].isin([np.inf, -np.inf]).any()]:
-            raise ValueError(f"Column {quoted(infinite)} holds infinite values. Replace them with NaN.")
+            raise InputError(f"Column {quoted(infinite)} holds infinite values. Replace them with ", NAN, ".")
         return cls(table[list(batches)], table[list(covariates)], table[list(keep)])
 
     def subset(self, rows: np.ndarray) -> Self:
@@ -63,10 +64,12 @@ class Design:
             rows[rows] = ~alone
         for name, column in self.batches[rows].items():
             if column.nunique() < 2:
-                raise ValueError(
+                raise InputError(
                     f"Removing {name!r} from {what} needs two batches of two or more samples, but its "
                     f"samples are in {quoted(self.batches[name][present].unique()) or 'none'}. "
-                    "Name another column, or leave this omic out with omics=[...]."
+                    "Name another column, or leave this omic out with ",
+                    Argument("omics"),
+                    ".",
                 )
         if (left := present & ~rows).any():
             # What holds for the whole cohort reads the same for every omic and block, and so is shown once.

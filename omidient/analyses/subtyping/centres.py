@@ -64,7 +64,7 @@ def assign(latent: np.ndarray, table: pd.DataFrame) -> pd.DataFrame:
 
 
 def _read(table: pd.DataFrame, width: int) -> tuple[pd.DataFrame, np.ndarray]:
-    remedy = "Pass the whole 'centres' table that om.tl.subtypes stored."
+    remedy = "Pass the whole 'centres' table that was stored with the subtypes."
     if absent := [column for column in COLUMNS if column not in table]:
         raise ValueError(f"The table of centres lacks the columns {quoted(absent)}. {remedy}")
     coordinates = table.filter(regex=r"^dim_\d+$")

@@ -6,7 +6,7 @@ from mudata import MuData
 from scipy import stats
 
 from ...cohort import Omic, Scaler
-from ...results.latent import describing_entry, fitted_as, fitted_omic
+from ...results import Fit
 from ...results.sampling import chosen_rows
 from ...stats.pvalues import adjusted, positive
 
@@ -20,11 +20,10 @@ def find_markers(
     mdata: MuData, use_rep: str, subtypes: pd.Categorical, n_markers: int, seed: int
 ) -> pd.DataFrame:
     """The strongest features of each subtype in each omic behind `use_rep`, on its fitting scale."""
-    fit = describing_entry(mdata, use_rep)
-    names = [name for name in mdata.mod if "omics" not in fit or name in set(fit["omics"]["omic"])]
+    fit = Fit.behind(mdata, use_rep)
     tables = [pd.DataFrame(columns=list(COLUMNS)).astype(COLUMNS)]
-    for name in sorted(names) if n_markers else ():
-        omic, (_, kind) = fitted_omic(mdata, use_rep, name), fitted_as(mdata, use_rep, name)
+    for name in sorted(fit.omics) if n_markers else ():
+        omic, (_, kind) = fit.omic(name), fit.read_as(name)
         usable = omic.present & (subtypes.codes >= 0)
         rows = chosen_rows(mdata.obs_names, usable, MOST_SAMPLES, seed, f"The search for markers in {name!r}")
         if not len(rows):

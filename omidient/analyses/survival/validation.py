@@ -3,8 +3,8 @@
 import numpy as np
 import pandas as pd
 
+from ...cohort.folds import stratified_folds
 from ...jobs import run_jobs
-from ...stats.folds import deal_folds
 from ...stats.survival.concordance import concordance
 from ...stats.survival.cox import fit_cox
 
@@ -24,7 +24,7 @@ def concordance_table(
         models["covariates"] = nothing, covariates
         models |= {f"{name} + covariates": (x, covariates) for name, x in predictors.items()}
     seeds = range(seed * N_REPEATS, (seed + 1) * N_REPEATS)
-    tests = [test for again in seeds for test in deal_folds(len(time), N_FOLDS, again, alike_in=[event])]
+    tests = [test for again in seeds for test in stratified_folds(len(time), N_FOLDS, again, strata=[event])]
     scores = pd.DataFrame(run_jobs(_held_out, [(models, time, event, test) for test in tests]))
     table = scores.agg(["mean", "std"]).T.set_axis(["concordance", "sd"], axis=1)
     return table.reset_index(names="model").assign(n_samples=len(time))

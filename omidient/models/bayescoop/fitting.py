@@ -1,4 +1,4 @@
-"""A whole fit on arrays: deal folds, tune, calibrate, draw."""
+"""A whole fit on arrays: split into folds, tune, calibrate, draw."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
@@ -8,8 +8,8 @@ import numpy as np
 import pandas as pd
 from scipy import sparse
 
+from ...cohort.folds import stratified_folds
 from ...jobs import run_jobs
-from ...stats.folds import deal_folds
 from ..progress import Progress, tracking
 from .design import Target, Terms, Training
 from .draws import Draws, Recipe, Setting, draw, pair_means
@@ -89,7 +89,7 @@ def fit(tables: list[np.ndarray], target: Target, plan: Plan, progress: Progress
 def _training_rows(target: Target, plan: Plan) -> list[np.ndarray]:
     family, y, time = target.response
     n_folds = min(plan.n_folds, len(np.unique(target.subjects)))
-    folds = deal_folds(len(y), n_folds, plan.seed, alike_in=[time, y], subjects=target.subjects)
+    folds = stratified_folds(len(y), n_folds, plan.seed, strata=[time, y], subjects=target.subjects)
     for kept in (y[~fold] for fold in folds):
         usual = (kept == 0).sum() if family == SURVIVAL else np.unique_counts(kept).counts.max(initial=0)
         if len(kept) - usual < MIN_INFORMATIVE:

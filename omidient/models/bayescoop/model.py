@@ -2,6 +2,7 @@
 
 import logging
 from collections.abc import Sequence
+from dataclasses import dataclass
 from numbers import Real
 from typing import Any, Self
 
@@ -23,8 +24,9 @@ from ...cohort import (
     whole_number,
 )
 from ...jobs import within_memory
-from ..contract import JOINT, MOST_SAMPLES, Model
-from ..progress import Progress
+from ...wording import Argument, InputError, Option, Verb
+from ..contract import JOINT, Model
+from ..supervision import Supervision
 from . import fitting, summaries
 from .design import edges_of
 from .draws import Recipe
@@ -36,11 +38,11 @@ from .predictive import LEVEL
 log = logging.getLogger("omidient")
 
 NAMED_RHOS = {"cv": [0.0, 0.1, 0.5, 1.0], "sample": [np.nan]}
-N_DRAWS, N_FOLDS, CLIP, MAX_FEATURES = 1000, 10, 3.0, 5000
 # Enough to give a new sample's posterior SD to within a tenth.
 STORED_DRAWS = 200
 
 
+@dataclass(kw_only=True, eq=False, repr=False)
 class BayesCOOP(Model[Posterior]):
     """Sparse regression across omics, with credible intervals for effects and calibrated predictions.
 
@@ -82,48 +84,39 @@ class BayesCOOP(Model[Posterior]):
 
     key = "bayescoop"
     state_type = Posterior
-    most_samples = MOST_SAMPLES
 
-    def __init__(
-        self,
-        *,
-        mode: str = "bootstrap",
-        rho: float | Sequence[float] | str = "cv",
-        prior_scales: Sequence[float] | None = None,
-        jitter: str = "prior",
-        by_omic: bool = True,
-        n_draws: int = N_DRAWS,
-        n_folds: int = N_FOLDS,
-        clip: float | None = CLIP,
-        max_features: int | None = MAX_FEATURES,
-        omics: Sequence[str] | None = None,
-        layer: PerOmic = None,
-        scale: PerOmic = None,
-        progress: Progress = True,
-        random_state: int = 0,
-    ) -> None:
-        super().__init__(omics, layer, scale, progress, random_state)
-        self.mode = one_of("mode", mode, ["bootstrap", "map"])
-        self.jitter = one_of("jitter", jitter, ["prior", "selection"])
-        self.rho: float | list[float] | str
-        if isinstance(rho, str):
-            self.rho = one_of("rho", rho, ["cv"] if mode == "map" else ["cv", "sample"], also="numbers or ")
-        else:
-            rhos = _numbers("rho", rho)
-            self.rho = rhos[0] if len(rhos) == 1 else rhos
-        self.prior_scales = None if prior_scales is None else _numbers("prior_scales", prior_scales)
-        if (pair := self.prior_scales) and not (len(pair) == 2 and 0 < pair[0] <= pair[1]):
-            raise ValueError(
-                f"prior_scales must be (spike, slab), with 0 < spike <= slab, not {prior_scales!r}."
-            )
-        self.by_omic = bool(by_omic)
-        self.n_draws = whole_number("n_draws", n_draws, least=10)
-        self.n_folds = whole_number("n_folds", n_folds, least=2)
-        self.clip = None if clip in (None, np.inf) else _numbers("clip", [clip])[0]
-        self.max_features = (
-            None if max_features is None else whole_number("max_features", max_features, least=1)
+    mode: str = "bootstrap"
+    rho: float | Sequence[float] | str = "cv"
+    prior_scales: Sequence[float] | None = None
+    jitter: str = "prior"
+    by_omic: bool = True
+    n_draws: int = 1000
+    n_folds: int = 10
+    clip: float | None = 3.0
+    max_features: int | None = 5000
+
+    def _checked_options(self) -> dict[str, Any]:
+        mode, most = one_of("mode", self.mode, ["bootstrap", "map"]), self.max_features
+        named = ["cv"] if mode == "map" else ["cv", "sample"]
+        rhos: list[Any] = (
+            [one_of("rho", self.rho, named, also="numbers or ")]
+            if isinstance(self.rho, str)
+            else _numbers("rho", self.rho)
         )
-        self._out_of_fold: pd.DataFrame | None = None
+        pair = None if self.prior_scales is None else _numbers("prior_scales", self.prior_scales)
+        if pair and not (len(pair) == 2 and 0 < pair[0] <= pair[1]):
+            rule = f" must be (spike, slab), with 0 < spike <= slab, not {self.prior_scales!r}."
+            raise InputError(Option("prior_scales"), rule)
+        return {
+            "rho": rhos[0] if len(rhos) == 1 else rhos,
+            "prior_scales": pair,
+            "jitter": one_of("jitter", self.jitter, ["prior", "selection"]),
+            "by_omic": bool(self.by_omic),
+            "n_draws": whole_number("n_draws", self.n_draws, least=10),
+            "n_folds": whole_number("n_folds", self.n_folds, least=2),
+            "clip": None if self.clip in (None, np.inf) else _numbers("clip", [self.clip])[0],
+            "max_features": None if most is None else whole_number("max_features", most, least=1),
+        }
 
     def fit(
         self,
@@ -151,22 +144,31 @@ class BayesCOOP(Model[Posterior]):
         checks.require_mudata(mdata)
         given = read_outcome(mdata, outcome, kind)
         if given.kind not in KINDS:
-            raise ValueError(
+            raise InputError(
                 f"{quoted(given.columns)} holds the classes {quoted(given.classes)}, and BayesCOOP tells "
-                "only two apart. Make a column of one class against the rest, or use DeepViewLearn."
+                "only two apart. Make a column of one class against the rest, or use ",
+                Verb("deepview"),
+                ".",
             )
         if exposure is not None and given.kind != "count":
-            raise ValueError(f"The exposure {exposure!r} needs a count as the outcome. Pass kind='count'.")
+            raise InputError(
+                f"The exposure {exposure!r} needs a count as the outcome. Pass ",
+                Argument("kind", "count"),
+                ".",
+            )
         known = given.samples[given.known]
         question = Question(
             given.columns, given.kind, given.classes, Covariates.learn(mdata, covariates, known), exposure
         )
         if leaked := set(question.covariates.levels) & set(given.columns):
             raise ValueError(f"{quoted(leaked)} is the outcome, so it cannot be a covariate too.")
+
+        def learn(model: Self, schema: Schema, cohort: Cohort) -> Posterior:
+            state, self._out_of_fold = model._learn(mdata, question, given, subject, schema, cohort)
+            return state
+
         return self._fit(
-            mdata,
-            lambda schema, cohort: self._learn(mdata, question, given, subject, schema, cohort),
-            samples=known,
+            mdata, learn, samples=known, supervision=lambda _, cohort: Supervision.of(given.columns, cohort)
         )
 
     def predict(self, mdata: MuData, *, level: float = LEVEL, layer: PerOmic = None) -> pd.DataFrame:
@@ -181,9 +183,9 @@ class BayesCOOP(Model[Posterior]):
         checks.require_mudata(mdata)
         covariates = _covariate_values(state.question, mdata, mdata.obs_names).to_numpy()
         offsets = state.question.offsets(mdata, mdata.obs_names)
-        for scores in self._scores(mdata, layer):
-            rows = slice(start, start := start + len(scores[0]))
-            tables.append(state.predict(state.moments(covariates[rows], scores), offsets[rows], level))
+        for z_scores in self._z_scores(self.schema_.match(mdata, layer)):
+            rows = slice(start, start := start + len(z_scores[0]))
+            tables.append(state.predict(state.moments(covariates[rows], z_scores), offsets[rows], level))
         return pd.concat(tables).set_axis(mdata.obs_names)
 
     @property
@@ -193,8 +195,7 @@ class BayesCOOP(Model[Posterior]):
     @property
     def out_of_fold_(self) -> pd.DataFrame:
         """Like `predict`, for each training sample from the fit that did not see it, beside `observed`."""
-        self._require_fitted()
-        if self._out_of_fold is None:
+        if self._state and "_out_of_fold" not in vars(self):
             raise AttributeError(
                 "A model file holds no samples: out_of_fold_ exists only straight after a fit."
             )
@@ -226,7 +227,7 @@ class BayesCOOP(Model[Posterior]):
     @property
     def dimensions_(self) -> pd.DataFrame:
         """The latent has a column for each omic: its contribution to the linear predictor."""
-        omics = list(self._schema.omics)
+        omics = list(self.schema_.omics)
         names = [f"{omic}_contribution" for omic in omics]
         return pd.DataFrame({"block": JOINT, "dimension": names, "omic": omics, "group": 0})
 
@@ -249,7 +250,7 @@ class BayesCOOP(Model[Posterior]):
         subject: str | None,
         schema: Schema,
         cohort: Cohort,
-    ) -> Posterior:
+    ) -> tuple[Posterior, pd.DataFrame]:
         if question.kind == "survival":
             cohort = cohort.take(outcome.of(cohort.samples).values.argsort(kind="stable"))
         target = question.target(mdata, outcome.of(cohort.samples), subject)
@@ -262,8 +263,7 @@ class BayesCOOP(Model[Posterior]):
         deviations = fitted.draws.deviations(STORED_DRAWS)
         state = Posterior(question, fitted.terms, effects.to_numpy(), deviations, fitted.calibration, results)
         held_out = state.predict(fitted.held_out, target.offset).set_axis(cohort.samples)
-        self._out_of_fold = held_out.assign(**_observed(outcome.of(cohort.samples))).sort_index()
-        return state
+        return state, held_out.assign(**_observed(outcome.of(cohort.samples))).sort_index()
 
     def _plan(self) -> fitting.Plan:
         single, fixed = self.mode == "map", self.prior_scales is not None
@@ -272,7 +272,7 @@ class BayesCOOP(Model[Posterior]):
         return fitting.Plan(
             recipe=Recipe(jitter, self.by_omic, scaled_start=single and fixed, precision=precision),
             rhos=rhos,
-            prior_scales=self.prior_scales,
+            prior_scales=list(self.prior_scales) if self.prior_scales else None,
             n_draws=None if single else self.n_draws,
             n_folds=self.n_folds,
             max_features=self.max_features,
@@ -280,10 +280,10 @@ class BayesCOOP(Model[Posterior]):
             seed=self.random_state,
         )
 
-    def _embed(self, scores: list[np.ndarray]) -> dict[str, np.ndarray]:
+    def _embed(self, z_scores: list[np.ndarray]) -> dict[str, np.ndarray]:
         state = self._state
-        no_covariates = np.full((len(scores[0]), state.terms[0].columns.max(initial=-1) + 1), np.nan)
-        parts, _ = state.calibration.complete(state.moments(no_covariates, scores))
+        no_covariates = np.full((len(z_scores[0]), state.terms[0].columns.max(initial=-1) + 1), np.nan)
+        parts, _ = state.calibration.complete(state.moments(no_covariates, z_scores))
         return {JOINT: parts[:, 1:].astype(np.float32)}
 
 
@@ -305,5 +305,5 @@ def _observed(outcome: Outcome) -> dict[str, Any]:
 def _numbers(name: str, given: object) -> list[float]:
     values = np.ravel(np.array(given, object)).tolist()
     if not values or not all(isinstance(value, Real) and 0 <= float(value) < np.inf for value in values):
-        raise ValueError(f"{name} takes finite numbers of at least 0, not {given!r}.")
+        raise InputError(Option(name), f" takes finite numbers of at least 0, not {given!r}.")
     return [float(value) for value in values]

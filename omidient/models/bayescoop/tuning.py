@@ -8,7 +8,7 @@ from typing import Self
 import numpy as np
 import pandas as pd
 
-from ...jobs import run_jobs
+from ..tuning import try_candidates
 from .design import Target, Training
 from .draws import Recipe, Setting, draw, pair_means
 from .em import Prior
@@ -80,11 +80,12 @@ class Search:
         tried: dict[Place, np.ndarray] = {}
         frontier = [place for place in grid if not any(place[:3])]
         order = np.concatenate([fold.others for fold in folds]).argsort()
+        splits = [(fold, recipe, [*seed, number]) for number, fold in enumerate(folds)]
         for _ in range(MAX_ROUNDS):
             if frontier:
                 settings = [grid[place] for place in frontier]
-                jobs = [(fold, recipe, settings, [*seed, number]) for number, fold in enumerate(folds)]
-                etas = np.concatenate(run_jobs(_predict_fold, jobs), axis=2)[:, :, order]
+                (by_fold,) = try_candidates(_predict_fold, [settings], splits)
+                etas = np.concatenate(by_fold, axis=2)[:, :, order]
                 tried |= {place: _loss(target, eta) for place, eta in zip(frontier, etas, strict=True)}
                 frontier = _next_places(grid, sorted(tried, key=lambda place: tried[place].sum()))
             advance()
@@ -121,7 +122,7 @@ def _next_places(grid: dict[Place, Setting], ranked: list[Place]) -> list[Place]
     return [place for place in near[0] if place[1:] == ranked[0][1:]] or near[0] or near[-1]
 
 
-def _predict_fold(fold: Training, recipe: Recipe, settings: list[Setting], seed: list[int]) -> np.ndarray:
+def _predict_fold(settings: list[Setting], fold: Training, recipe: Recipe, seed: list[int]) -> np.ndarray:
     """Settings x pairs x held-out samples. All settings meet the same weights, so luck favours none."""
     design, held_out = fold.design(), fold.held_out()
     n_draws = DRAWS_PER_FOLD if len(fold.others) < LARGE_FOLD else DRAWS_PER_LARGE_FOLD

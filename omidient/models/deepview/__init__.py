@@ -1,5 +1,1 @@
 """iDeepViewLearn (Wang, Lu, Sun and Safo, 2024): decoders that rank features, then embed the best."""
-
-from .model import DeepViewLearn
-
-__all__ = ["DeepViewLearn"]

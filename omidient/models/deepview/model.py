@@ -4,7 +4,6 @@ import logging
 import warnings
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
-from functools import partial
 from typing import Any, Self
 
 import numpy as np
@@ -28,17 +27,20 @@ from ...cohort import (
 )
 from ...io.h5mu import quiet_mudata
 from ...jobs import within_memory
+from ...wording import Argument, InputError, Message, Option
 from ..contract import JOINT, Model
-from ..progress import Progress, tracking
+from ..progress import tracking
+from ..supervision import Supervision
 from ..threads import threads_for
 from ..training import Trainer, usable_device
+from ..tuning import candidates
 from .decoder import LARGEST_BATCH, WIDEST
 from .embedding import Embedding
 from .graph import Edges, laplacians
 from .predictor import COSTS, Predictor, cross_validate, metric, require_learnable
 from .ranking import best_features, score_features
-from .search import SPACE, Search, checked_space, draw_trials
-from .settings import CODE_RATE, LEARNING_RATE, N_STEPS, SHARE, SPARSITY, FeatureCount, Settings, checked
+from .search import SPACE, Search, checked_space
+from .settings import SHARE, FeatureCount, Settings, checked
 from .summary import Summary
 
 log = logging.getLogger("omidient")
@@ -54,6 +56,7 @@ class State:
     tables: dict[str, pd.DataFrame]
 
 
+@dataclass(kw_only=True, eq=False, repr=False)
 class DeepViewLearn(Model[State]):
     """iDeepViewLearn: select the features that a shared code reconstructs best, embed them, and predict.
 
@@ -93,40 +96,28 @@ class DeepViewLearn(Model[State]):
     # A support vector machine is quadratic in samples.
     most_samples = 5_000
 
-    def __init__(
-        self,
-        *,
-        n_features: FeatureCount = SHARE,
-        n_components: int | None = None,
-        sparsity: float = SPARSITY,
-        cost: float | None = None,
-        learning_rate: float = LEARNING_RATE,
-        code_rate: float = CODE_RATE,
-        n_steps: int = N_STEPS,
-        n_trials: int = 0,
-        search_space: Mapping[str, Sequence[float]] | None = None,
-        omics: Sequence[str] | None = None,
-        layer: PerOmic = None,
-        scale: PerOmic = None,
-        device: str = "cpu",
-        progress: Progress = True,
-        random_state: int = 0,
-    ) -> None:
-        super().__init__(omics, layer, scale, progress, random_state)
-        self.n_features = (
-            {omic: checked("n_features", wanted) for omic, wanted in n_features.items()}
-            if isinstance(n_features, Mapping)
-            else checked("n_features", n_features)
-        )
-        self.n_components = None if n_components is None else checked("n_components", n_components)
-        self.sparsity = checked("sparsity", sparsity)
-        self.cost = None if cost is None else checked("cost", cost)
-        self.learning_rate = checked("learning_rate", learning_rate)
-        self.code_rate = checked("code_rate", code_rate)
-        self.n_steps = checked("n_steps", n_steps)
-        self.n_trials = whole_number("n_trials", n_trials, least=0)
-        self.search_space = None if search_space is None else checked_space(search_space)
-        self.device = device
+    n_features: FeatureCount = SHARE
+    n_components: int | None = None
+    sparsity: float = 0.1
+    cost: float | None = None
+    learning_rate: float = 0.01
+    code_rate: float = 0.01
+    n_steps: int = 150
+    n_trials: int = 0
+    search_space: Mapping[str, Sequence[float]] | None = None
+    device: str = "cpu"
+
+    def _checked_options(self) -> dict[str, Any]:
+        wanted, space = self.n_features, self.search_space
+        names = ["sparsity", "learning_rate", "code_rate", "n_steps"]
+        names += [name for name in ("n_components", "cost") if getattr(self, name) is not None]
+        return {name: checked(name, getattr(self, name)) for name in names} | {
+            "n_features": {omic: checked("n_features", count) for omic, count in wanted.items()}
+            if isinstance(wanted, Mapping)
+            else checked("n_features", wanted),
+            "n_trials": whole_number("n_trials", self.n_trials, least=0),
+            "search_space": None if space is None else checked_space(space),
+        }
 
     def fit(
         self,
@@ -152,13 +143,23 @@ class DeepViewLearn(Model[State]):
             Other samples that score the search, in place of five-fold cross-validation.
         """
         checks.require_mudata(mdata)
-        if not self.n_trials and (self.search_space is not None or tuning is not None):
-            raise ValueError("search_space= and tuning= are for a search, which needs n_trials above 0.")
+        if not self.resolved().n_trials and (self.search_space is not None or tuning is not None):
+            given = Argument("search_space" if tuning is None else "tuning")
+            raise InputError(given, " is for a search, which needs ", Option("n_trials"), " above 0.")
         if outcome is None:
-            return self._fit(mdata, partial(self._learn, None, [], edges, tuning))
+            return self._fit(mdata, lambda model, *data: model._learn(None, [], edges, tuning, *data))
         target = read_outcome(mdata, outcome, kind)
-        learn = partial(self._learn, target, _labels(mdata, target), edges, tuning)
-        return self._fit(mdata, learn, samples=target.samples[target.known])
+
+        def supervision(schema: Schema, cohort: Cohort) -> Supervision:
+            return Supervision.of(target.columns, cohort, *([] if tuning is None else [schema.match(tuning)]))
+
+        return self._fit(
+            mdata,
+            lambda model, *data: model._learn(target, _labels(mdata, target), edges, tuning, *data),
+            samples=target.samples[target.known],
+            # The outcome shapes the latent only through a search.
+            supervision=supervision if self.n_trials else None,
+        )
 
     def predict(self, mdata: MuData, *, layer: PerOmic = None) -> pd.DataFrame:
         """Return each sample's `prediction`: a class, a number, or a risk (higher for an earlier event).
@@ -179,19 +180,19 @@ class DeepViewLearn(Model[State]):
 
     def reconstruct(self, mdata: MuData, *, layer: PerOmic = None) -> MuData:
         """Return the selected features of every omic as decoded from each sample's code, in input units."""
-        cohort, embedding = self._schema.match(mdata, layer), self._state.embedding
+        cohort, embedding = self.schema_.match(mdata, layer), self._state.embedding
         parts: dict[str, list[np.ndarray]] = {name: [] for name in cohort.omics}
         for rows in blocks(len(cohort.samples), cohort.n_features):
             block = cohort.take(rows)
             with threads_for(block.omics.values()):
-                decoded = embedding.decode(self._embed(self._schema.standardise(block))[JOINT])
+                decoded = embedding.decode(self._embed(self.schema_.standardise(block))[JOINT])
             for name, kept, fitted, r2 in zip(
                 parts, embedding.kept, decoded, self._state.summary.r2, strict=True
             ):
                 observed = block.omics[name].values
                 scores, explained = np.zeros_like(observed), np.zeros(observed.shape[1], np.float32)
                 scores[:, kept.numpy()], explained[kept.numpy()] = fitted.numpy(), r2
-                restored = self._schema.omics[name].scaler.restore(scores, observed, explained)
+                restored = self.schema_.omics[name].scaler.restore(scores, observed, explained)
                 parts[name].append(restored[:, kept.numpy()])
         obs = pd.DataFrame(index=cohort.samples)
         omics = {
@@ -210,14 +211,14 @@ class DeepViewLearn(Model[State]):
     @property
     def selected_features_(self) -> dict[str, list[str]]:
         """The names of the features kept of each omic, best first."""
-        pairs = zip(self._schema.omics.items(), self._state.embedding.kept, strict=True)
+        pairs = zip(self.schema_.omics.items(), self._state.embedding.kept, strict=True)
         return {name: omic.sorted_features[kept.numpy()].tolist() for (name, omic), kept in pairs}
 
     @property
     def feature_tables_(self) -> dict[str, pd.DataFrame]:
         """Each feature's `score`, `rank`, `selected` and, if it is, correlation with each dimension."""
         tables = self._state.summary.feature_tables(self._state.embedding.kept, self._dimensions)
-        pairs = zip(self._schema.omics.items(), tables, strict=True)
+        pairs = zip(self.schema_.omics.items(), tables, strict=True)
         return {
             name: table.set_axis(omic.sorted_features).loc[omic.features] for (name, omic), table in pairs
         }
@@ -228,7 +229,7 @@ class DeepViewLearn(Model[State]):
 
     @property
     def diagnostics_(self) -> dict[str, pd.DataFrame]:
-        described = self._state.summary.tables(list(self._schema.omics), self._dimensions)
+        described = self._state.summary.tables(list(self.schema_.omics), self._dimensions)
         return described | {name: table.copy() for name, table in self._state.tables.items()}
 
     @property
@@ -240,12 +241,16 @@ class DeepViewLearn(Model[State]):
         n = len(cohort.samples)
         return 4 * ((4 * n + 6 * min(n, LARGEST_BATCH) + 4 * WIDEST) * cohort.n_features + n**2)
 
-    def _embed(self, scores: list[np.ndarray]) -> dict[str, np.ndarray]:
-        omics, embedding = _tensors(scores), self._state.embedding
+    def _embed(self, z_scores: list[np.ndarray]) -> dict[str, np.ndarray]:
+        omics, embedding = _tensors(z_scores), self._state.embedding
         if blank := int(torch.cat(embedding.choose(omics), dim=1).isnan().all(dim=1).sum()):
             warnings.warn(
-                f"{blank:,} samples have none of the selected features, so their codes are zero and they "
-                "get no prediction. Leave them out, or keep more with n_features=.",
+                Message(
+                    f"{blank:,} samples have none of the selected features, so their codes are zero and they "
+                    "get no prediction. Leave them out, or keep more with ",
+                    Argument("n_features"),
+                    ".",
+                ),
                 stacklevel=4,
             )
         return {JOINT: embedding.place(omics)}
@@ -289,7 +294,7 @@ class DeepViewLearn(Model[State]):
             chosen = np.arange(len(costs)) == merits.argmax()
             table = {"cost": costs, "metric": metric(outcome), "score": merits, "chosen": chosen}
             tables["predictor"] = pd.DataFrame(table)
-            predictor = Predictor.learn(codes, outcome, costs[merits.argmax()], self.random_state)
+            predictor = Predictor.learn(codes, outcome, costs[int(merits.argmax())], self.random_state)
             log.info("Cross-validated %s on %s: %.3f", metric(outcome), quoted(outcome.columns), merits.max())
         return State(embedding, Summary.measure(scores, embedding, omics, codes), predictor, labels, tables)
 
@@ -298,10 +303,11 @@ class DeepViewLearn(Model[State]):
         usual = {
             name: values for name, values in SPACE.items() if name != "n_components" or not self.n_components
         }
-        drawn = draw_trials(self.search_space or usual, self.n_trials, self.random_state)
+        # Each trial tries all the costs, on the same codes.
+        space = {name: values for name, values in (self.search_space or usual).items() if name != "cost"}
+        drawn = candidates(space, self.n_trials, self.random_state)
         trials = [Settings.resolve(self.get_params() | options, widths) for options in drawn]
-        with tracking(len(search.jobs(trials)), self.progress, "Search") as on_done:
-            table = pd.DataFrame(drawn).join(search.run(trials, on_done))
+        table = pd.DataFrame(drawn).join(search.run(trials, self.progress))
         table = table.sort_values("score", ascending=False, kind="stable")
         return trials[table.index[0]], table.reset_index(drop=True)
 
@@ -315,5 +321,5 @@ def _labels(mdata: MuData, outcome: Outcome) -> list[Any]:
     return labels.tolist() if labels.dtype.kind in "biuf" else outcome.classes
 
 
-def _tensors(scores: list[np.ndarray]) -> list[Tensor]:
-    return [torch.from_numpy(omic) for omic in scores]
+def _tensors(z_scores: list[np.ndarray]) -> list[Tensor]:
+    return [torch.from_numpy(omic) for omic in z_scores]

@@ -13,8 +13,8 @@ from sklearn.metrics.pairwise import rbf_kernel
 from sklearn.svm import SVC, SVR
 
 from ...cohort import Outcome, blocks, quoted
+from ...cohort.folds import stratified_folds
 from ...jobs import run_jobs
-from ...stats.folds import deal_folds
 from ...stats.survival import concordance
 
 COSTS = (0.1, 1.0, 10.0, 100.0)
@@ -73,8 +73,8 @@ def require_learnable(outcome: Outcome) -> None:
 
 
 def held_out_folds(n_samples: int, outcome: Outcome | None, seed: int) -> list[np.ndarray]:
-    alike_in = [] if outcome is None else [outcome.values, outcome.events]
-    return deal_folds(n_samples, N_FOLDS, seed, alike_in=alike_in)
+    strata = [] if outcome is None else [outcome.values, outcome.events]
+    return stratified_folds(n_samples, N_FOLDS, seed, strata=strata)
 
 
 def cross_validate(codes: np.ndarray, outcome: Outcome, costs: Sequence[float], seed: int) -> np.ndarray:

@@ -1,6 +1,6 @@
 """Random search. Every trial runs all three stages without the samples that score it."""
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from typing import Any, Self
 
@@ -8,12 +8,13 @@ import numpy as np
 import pandas as pd
 import torch
 from mudata import MuData
-from sklearn.model_selection import ParameterGrid, ParameterSampler
 from torch import Tensor
 
 from ...cohort import Outcome, Schema, quoted, read_outcome
-from ...jobs import run_jobs
+from ...wording import InputError, Option
+from ..progress import Progress
 from ..training import Trainer
+from ..tuning import try_candidates
 from .embedding import Embedding
 from .predictor import held_out_folds, metric, predict_at_costs, score
 from .ranking import best_features, score_features
@@ -30,18 +31,13 @@ HIDDEN_SHARE = 0.2
 
 
 def checked_space(space: Mapping[str, Any]) -> dict[str, list[float]]:
+    option = Option("search_space")
     if unknown := set(space) - set(SEARCHABLE):
-        raise ValueError(f"search_space names {quoted(unknown)}; it can vary {quoted(SEARCHABLE, 20)}.")
+        raise InputError(option, f" names {quoted(unknown)}; it can vary {quoted(SEARCHABLE, 20)}.")
     lists = {name: np.atleast_1d(np.array(values, object)).tolist() for name, values in space.items()}
     if empty := [name for name, values in lists.items() if not values]:
-        raise ValueError(f"search_space gives no value for {quoted(empty)}. Give some, or leave it out.")
+        raise InputError(option, f" gives no value for {quoted(empty)}. Give some, or leave it out.")
     return {name: [checked(name, value) for value in values] for name, values in lists.items()}
-
-
-def draw_trials(space: Mapping[str, list[float]], n_trials: int, seed: int) -> list[dict[str, float]]:
-    """Combinations, none twice. Costs are left out: each trial tries them all, on the same codes."""
-    space = {name: values for name, values in space.items() if name != "cost"}
-    return list(ParameterSampler(space, min(n_trials, len(ParameterGrid(space))), random_state=seed))
 
 
 @dataclass(frozen=True)
@@ -69,28 +65,19 @@ class Search:
         omics = [torch.cat([ours, torch.from_numpy(theirs)]) for ours, theirs in pairs]
         return replace(self, omics=omics, outcome=outcome)
 
-    def jobs(self, trials: list[Settings]) -> list[tuple[np.ndarray, list[Settings]]]:
-        """The held-out samples and the trials of each job. Trials that differ in `n_kept` alone share one."""
+    def run(self, trials: list[Settings], progress: Progress) -> pd.DataFrame:
+        """A row for each trial: its `score` over all held-out samples, and the best `cost`."""
         tuning = np.arange(len(self.omics[0])) >= self.n_training
         folds = [tuning] if tuning.any() else held_out_folds(self.n_training, self.outcome, self.seed)
+        # Trials that differ in `n_kept` alone share their first stage.
         groups: dict[Settings, list[Settings]] = {}
         for trial in dict.fromkeys(trials):
             groups.setdefault(replace(trial, n_kept=()), []).append(trial)
-        return [(held, group) for group in groups.values() for held in folds]
-
-    def run(self, trials: list[Settings], on_done: Callable[[], object]) -> pd.DataFrame:
-        """A row for each trial: its `score` over all held-out samples, and the best `cost`."""
-        jobs = self.jobs(trials)
-        results = run_jobs(_try, [(self, *job) for job in jobs], on_done=on_done)
+        results = try_candidates(_try, groups.values(), [(self, held) for held in folds], progress, "Search")
+        by_group, held_out = dict(zip(groups, results, strict=True)), np.nonzero(folds)[1]
         rows: list[dict[str, Any]] = []
         for trial in trials:
-            own = [
-                (held, result[trial])
-                for (held, _), result in zip(jobs, results, strict=True)
-                if trial in result
-            ]
-            held_out = np.concatenate([np.flatnonzero(held) for held, _ in own])
-            values = np.concatenate([result for _, result in own])
+            values = np.concatenate([fold[trial] for fold in by_group[replace(trial, n_kept=())]])
             if self.outcome is None:
                 rows.append(
                     {"metric": "reconstruction", "score": 1 - values[:, 0].sum() / values[:, 1].sum()}
@@ -116,7 +103,7 @@ def _stacked(ours: Outcome, theirs: Outcome) -> Outcome:
     return replace(ours, samples=pd.RangeIndex(len(values)), values=values, events=events)
 
 
-def _try(search: Search, held: np.ndarray, trials: list[Settings]) -> dict[Settings, np.ndarray]:
+def _try(trials: list[Settings], search: Search, held: np.ndarray) -> dict[Settings, np.ndarray]:
     """For each held-out sample, its prediction at each cost; without an outcome, its `_hidden_errors`."""
     training, new = map(list, zip(*(_split(omic, held) for omic in search.omics), strict=True))
     trainer = Trainer(search.device, torch.Generator().manual_seed(search.seed), lambda: None)

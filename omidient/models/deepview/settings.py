@@ -5,8 +5,9 @@ from dataclasses import dataclass
 from typing import Any, Self
 
 from ...cohort import number, quoted, whole_number
+from ...wording import InputError, Option
 
-SHARE, SPARSITY, LEARNING_RATE, CODE_RATE, N_STEPS = 0.1, 0.1, 0.01, 0.01, 150
+SHARE = 0.1
 FEWEST_COMPONENTS, MOST_COMPONENTS = 10, 32
 
 FeatureCount = float | Mapping[str, float]
@@ -29,7 +30,9 @@ class Settings:
         wanted = options["n_features"]
         wanted = wanted if isinstance(wanted, Mapping) else dict.fromkeys(widths, wanted)
         if unknown := set(wanted) - set(widths):
-            raise ValueError(f"n_features names {quoted(unknown)}, but the omics are {quoted(widths, 20)}.")
+            raise InputError(
+                Option("n_features"), f" names {quoted(unknown)}, but the omics are {quoted(widths, 20)}."
+            )
         n_kept = tuple(_count(wanted.get(omic, SHARE), width) for omic, width in widths.items())
         usual = min(max(min(n_kept) // 2, FEWEST_COMPONENTS), MOST_COMPONENTS, sum(n_kept))
         rest = (options[name] for name in ("sparsity", "learning_rate", "code_rate", "n_steps"))
@@ -47,7 +50,7 @@ def checked(name: str, value: Any) -> Any:
     if name != "n_features" or (isinstance(value, float) and size <= 1):
         return size
     if size % 1:
-        raise ValueError(f"n_features must be a count, or a share between 0 and 1, not {value!r}.")
+        raise InputError(Option(name), f" must be a count, or a share between 0 and 1, not {value!r}.")
     return int(size)
 
 

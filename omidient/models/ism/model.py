@@ -1,22 +1,22 @@
 """ISM and ILSM as users meet them."""
 
 import warnings
-from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import Self
+from typing import Any, Self
 
 import numpy as np
 import pandas as pd
 
-from ...cohort import Cohort, PerOmic, Schema, number, one_of, whole_number
+from ...cohort import Cohort, Schema, number, one_of, whole_number
+from ...wording import InputError, Message, Option
 from ..contract import JOINT, Unsupervised
-from ..progress import Progress, tracking
+from ..progress import tracking
 from .encoding import NORMALISATIONS, Encoding, encodings
 from .integration import Factors, Settings, integrate, integrate_latents
 from .projection import project
 from .solver import View, joint_equations, lengths
 
-N_COMPONENTS, SPARSITY, N_STARTS, N_ROUNDS, BALANCE = 10, 0.8, 3, 20, 0.5
+SPARSITY, BALANCE = 0.8, 0.5
 
 
 @dataclass(frozen=True)
@@ -54,6 +54,7 @@ class State:
         )
 
 
+@dataclass(kw_only=True, eq=False, repr=False)
 class ISM(Unsupervised[State]):
     """The Integrated Sources Model: sparse non-negative factors, with a weight for each omic.
 
@@ -91,36 +92,31 @@ class ISM(Unsupervised[State]):
     key = "ism"
     state_type = State
 
-    def __init__(
-        self,
-        *,
-        n_components: int = N_COMPONENTS,
-        n_embedding: int | None = None,
-        sparsity: float = SPARSITY,
-        n_starts: int = N_STARTS,
-        n_rounds: int = N_ROUNDS,
-        normalise: str = "range",
-        balance: float = BALANCE,
-        omics: Sequence[str] | None = None,
-        layer: PerOmic = None,
-        scale: PerOmic = None,
-        progress: Progress = True,
-        random_state: int = 0,
-    ) -> None:
-        super().__init__(omics, layer, scale, progress, random_state)
-        self.n_components = whole_number("n_components", n_components, least=2)
-        self.n_embedding = None if n_embedding is None else whole_number("n_embedding", n_embedding, least=2)
-        self.sparsity = number("sparsity", sparsity, zero=True, most=1)
-        self.n_starts = whole_number("n_starts", n_starts, least=1)
-        self.n_rounds = whole_number("n_rounds", n_rounds, least=0)
-        self.normalise = one_of("normalise", normalise, NORMALISATIONS)
-        self.balance = number("balance", balance, zero=True, most=1)
+    n_components: int = 10
+    n_embedding: int | None = None
+    sparsity: float = SPARSITY
+    n_starts: int = 3
+    n_rounds: int = 20
+    normalise: str = "range"
+    balance: float = BALANCE
+
+    def _checked_options(self) -> dict[str, Any]:
+        width = self.n_embedding
+        return {
+            "n_components": whole_number("n_components", self.n_components, least=2),
+            "n_embedding": None if width is None else whole_number("n_embedding", width, least=2),
+            "sparsity": number("sparsity", self.sparsity, zero=True, most=1),
+            "n_starts": whole_number("n_starts", self.n_starts, least=1),
+            "n_rounds": whole_number("n_rounds", self.n_rounds, least=0),
+            "normalise": one_of("normalise", self.normalise, NORMALISATIONS),
+            "balance": number("balance", self.balance, zero=True, most=1),
+        }
 
     @property
     def loadings_(self) -> dict[str, pd.DataFrame]:
         """Features x factors for each omic: scores times loadings approximate the normalised features."""
         tables = {}
-        parts = zip(self.features_.items(), self._encodings(self._schema), self._state.loadings, strict=True)
+        parts = zip(self.features_.items(), self._encodings, self._state.loadings, strict=True)
         for (omic, features), encoding, loadings in parts:
             values = encoding.by_feature(loadings, len(features))
             tables[omic] = pd.DataFrame(values, features.sort_values(), self._names).loc[features]
@@ -141,7 +137,7 @@ class ISM(Unsupervised[State]):
 
     @property
     def diagnostics_(self) -> dict[str, pd.DataFrame]:
-        omics, state = list(self._schema.omics), self._state
+        omics, state = list(self.schema_.omics), self._state
         fit = {
             "omic": omics,
             "error": np.sqrt(state.residual / state.total),
@@ -164,8 +160,9 @@ class ISM(Unsupervised[State]):
     def _names(self) -> list[str]:
         return [f"factor_{i + 1}" for i in range(len(self._state.mean_scores))]
 
-    def _encodings(self, schema: Schema) -> list[Encoding]:
-        return encodings(schema, self.normalise, self.balance)
+    @property
+    def _encodings(self) -> list[Encoding]:
+        return encodings(self.schema_, self.options_["normalise"], self.options_["balance"])
 
     def bytes_needed(self, cohort: Cohort) -> float:
         """The views, a passing copy or two of the widest, and the Gram matrices that gaps need."""
@@ -176,7 +173,10 @@ class ISM(Unsupervised[State]):
         return 4 * (n * n_columns + 3 * rank**2 * (n + widest))
 
     def _learn(self, schema: Schema, cohort: Cohort) -> State:
-        encoded, width = self._encodings(schema), self.n_embedding or self.n_components
+        encoded, width = (
+            encodings(schema, self.normalise, self.balance),
+            self.n_embedding or self.n_components,
+        )
         settings = Settings(
             self.n_components, width, self.sparsity, self.n_starts, self.n_rounds, self.random_state
         )
@@ -189,8 +189,12 @@ class ISM(Unsupervised[State]):
         state = State.of(factors, history, views, [encoding.weight for encoding in encoded])
         if n_empty := int((state.mean_scores == 0).sum()):
             warnings.warn(
-                f"{n_empty} of the {self.n_components} factors are empty: the data holds no more. "
-                "Choose a smaller n_components.",
+                Message(
+                    f"{n_empty} of the {self.n_components} factors are empty: the data holds no more. "
+                    "Choose a smaller ",
+                    Option("n_components"),
+                    ".",
+                ),
                 stacklevel=4,
             )
         return state
@@ -199,8 +203,8 @@ class ISM(Unsupervised[State]):
         with tracking(self.n_starts + 1, self.progress, "ISM") as on_step:
             return integrate(views, settings, on_step)
 
-    def _embed(self, scores: list[np.ndarray]) -> dict[str, np.ndarray]:
-        columns = [e.apply(omic) for e, omic in zip(self._encodings(self._schema), scores, strict=True)]
+    def _embed(self, z_scores: list[np.ndarray]) -> dict[str, np.ndarray]:
+        columns = [e.apply(omic) for e, omic in zip(self._encodings, z_scores, strict=True)]
         return {JOINT: project(columns, self._state.loadings, self._state.mean_scores)}
 
 
@@ -225,13 +229,21 @@ class ILSM(ISM):
 
 def _require_room(settings: Settings, n_samples: int, widths: list[int]) -> None:
     rank = max(settings.n_components, settings.n_embedding)
+    components, embedding = Option("n_components"), Option("n_embedding")
     if rank > (most := min(n_samples, sum(widths))):
-        raise ValueError(
-            f"{n_samples:,} samples with {sum(widths):,} varying features cannot give {rank} factors. "
-            f"Keep n_components and n_embedding at or below {most}."
+        raise InputError(
+            f"{n_samples:,} samples with {sum(widths):,} varying features cannot give {rank} factors. Keep ",
+            components,
+            " and ",
+            embedding,
+            f" at or below {most}.",
         )
     if settings.n_components > (most := sum(min(settings.n_embedding, width) for width in widths)):
-        raise ValueError(
-            f"{len(widths)} omics embedded at a width of {settings.n_embedding} give at most {most} factors, "
-            f"not {settings.n_components}. Raise n_embedding or lower n_components."
+        raise InputError(
+            f"{len(widths)} omics embedded at a width of {settings.n_embedding} give at most {most} "
+            f"factors, not {settings.n_components}. Raise ",
+            embedding,
+            " or lower ",
+            components,
+            ".",
         )

@@ -62,10 +62,6 @@ class AutoEncoder:
         summary = Summary.measure(reductions, x, residuals, group_parts, present, history)
         return cls(reductions, shared, groups, fusion), summary
 
-    def encode(self, filled: list[Tensor], present: Tensor) -> tuple[Tensor, Tensor, Tensor]:
-        """Return the joint and shared latents, and each omic's posterior means (the prior's if absent)."""
-        return self.encode_reduced(self.reduce(filled, present), present)
-
     @property
     def loadings(self) -> list[Tensor]:
         """The linear part of `reduce`: features x components, for each omic."""
@@ -75,7 +71,7 @@ class AutoEncoder:
         return _components(self.reductions, filled, present).unbind()
 
     def encode_reduced(self, reduced: Sequence[Tensor], present: Tensor) -> tuple[Tensor, Tensor, Tensor]:
-        """The rest of `encode`. Biomarkers differentiate it."""
+        """Return the joint and shared latents, and each omic's posterior means (the prior's if absent)."""
         x = torch.stack(list(reduced))
         means = self.groups.posterior(x).mean
         joint, shared = self.fusion.apply(self.shared.encode(x, present), means, present)

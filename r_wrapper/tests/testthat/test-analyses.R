@@ -150,3 +150,39 @@ test_that("the numbers at risk are those of survival::survfit", {
         summary(curves, times, extend = TRUE)$n.risk
     )
 })
+
+test_that("a changed column outdates its results, until it is put back", {
+    x <- analysedFit
+    colData(x)$time <- rev(colData(x)$time)
+    refusal <- "'time' has changed. Run testSurvival\\(\\) again"
+    expect_error(resultTable(x, "survival"), refusal)
+    expect_error(plotSurvival(x), refusal)
+    expect_output(show(x), "out of date: omidient_associate, omidient_survival")
+    expect_identical(subtypes(x), subtypes(analysedFit))
+    again <- quietly(testSurvival(x, "time", "died"))
+    expect_identical(nrow(resultTable(again, "survival")), 2L)
+    colData(x)$time <- rev(colData(x)$time)
+    expect_identical(
+        resultTable(x, "survival"), resultTable(analysedFit, "survival")
+    )
+})
+
+test_that("two subtypings stand side by side", {
+    x <- quietly(findSubtypes(analysedFit, 3, maxK = 3, keyAdded = "three"))
+    expect_identical(subtypes(x, key = "three")$subtype, colData(x)$three)
+    expect_identical(nrow(resultTable(x, "subtypes", key = "three")), 3L)
+    expect_identical(nlevels(plotMarkers(x, key = "three")$data$subtype), 3L)
+    expect_identical(nrow(resultTable(x, "survival", "groups")), 2L)
+    expect_error(findSubtypes(x, 2, keyAdded = "age"), "another keyAdded=")
+})
+
+test_that("the analyses of release 0.2.0 open, and can go out of date", {
+    stored <- readRDS(test_path("analysed-format-2.rds"))
+    expect_identical(nlevels(subtypes(stored)$subtype), 3L)
+    expect_identical(levels(plotSurvival(stored)$data$label), paste0("S", 1:3))
+    page <- quietly(writeReport(stored, withr::local_tempfile()))
+    expect_match(readLines(page, warn = FALSE), "differs by", all = FALSE)
+    colData(stored)$time <- rev(colData(stored)$time)
+    expect_error(resultTable(stored, "survival"), "'time' has changed")
+    expect_identical(nrow(resultTable(stored, "evaluation")), 5L)
+})

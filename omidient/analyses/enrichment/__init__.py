@@ -1,0 +1,1 @@
+"""Gene sets, and their tests on learned dimensions and classes of samples."""

@@ -1,0 +1,1 @@
+"""How well a latent agrees with known classes."""

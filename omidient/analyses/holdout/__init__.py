@@ -1,1 +1,0 @@
-"""Experiments on held-out patients: how well a model imputes, and which options suit a cohort."""

@@ -1,0 +1,1 @@
+"""How far imputed values can be trusted."""

@@ -1,0 +1,1 @@
+"""Which of a model's options suit a cohort."""

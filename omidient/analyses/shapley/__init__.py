@@ -1,0 +1,1 @@
+"""Which parts of a latent earn its agreement with known classes."""

@@ -1,0 +1,127 @@
+"""A portrait of each subtype, and how the subtypes differ in clinical variables."""
+
+from dataclasses import dataclass
+from itertools import islice
+
+import numpy as np
+import pandas as pd
+
+from ...cohort import as_classes, as_numeric, sample_column
+from ...plotting.columns import classes
+from ...results import Result
+from ...results.findings import DESCRIPTIVE, WEAK, Check, Findings, graded
+from ...stats.pvalues import FDR
+from .choice import DISSOLVED, RECOVERED
+
+FEW_MEMBERS = 10
+N_MARKERS = 6
+MAX_VARIABLES, MAX_LEVELS = 6, 16
+MIN_SHARE = 0.2
+
+
+@dataclass(frozen=True)
+class Breakdown:
+    """One clinical variable by subtype: the `shares` of its classes, or else its `quartiles`."""
+
+    variable: str
+    shares: pd.DataFrame | None = None
+    quartiles: pd.DataFrame | None = None
+
+
+@dataclass(frozen=True)
+class Portrait:
+    name: str
+    colour: str
+    n_samples: int
+    share: float
+    stability: float
+    confidence: float
+    firmness: str
+    # For each variable of classes, the shares of the subtype's commonest ones.
+    traits: dict[str, pd.Series]
+    # For each omic, the markers that are higher and those that are lower than in the other samples.
+    markers: dict[str, tuple[list[str], list[str]]]
+
+
+def breakdowns(findings: Findings) -> list[Breakdown]:
+    """The known labels, then the variables that differ most clearly between the subtypes."""
+    types = {evaluated.params["labels"]: "nominal"} if (evaluated := findings["evaluate"]) else {}
+    if associated := findings["associate"]:
+        tests = associated["associations"].query("kind == 'subtype' and type != 'survival'")
+        tests = tests[(tests["dimension"] == findings.subtypes) & (tests["padj"] <= FDR)]
+        types |= dict(tests.sort_values("pvalue", kind="stable")[["variable", "type"]].to_numpy())
+    subtypes, _ = classes(findings.mdata, None, findings.use_rep)
+    found = (_breakdown(name, sample_column(findings.mdata, name), types[name], subtypes) for name in types)
+    # More classes would not fit, and may be the ids of patients with several samples.
+    return list(islice((b for b in found if b.shares is None or len(b.shares) <= MAX_LEVELS), MAX_VARIABLES))
+
+
+def _breakdown(name: str, column: pd.Series, kind: str, subtypes: pd.Categorical) -> Breakdown:
+    if kind == "numeric":
+        by_subtype = pd.Series(as_numeric(column)).groupby(pd.Series(subtypes), observed=False)
+        return Breakdown(name, quartiles=by_subtype.quantile(np.array([0.25, 0.5, 0.75])).unstack())
+    pairs = pd.DataFrame({"level": as_classes(column), "subtype": subtypes})
+    counts = pairs.groupby(["level", "subtype"], observed=False).size().unstack()
+    return Breakdown(name, shares=counts / counts.sum())
+
+
+def portraits(findings: Findings, found: Result, variables: list[Breakdown]) -> list[Portrait]:
+    summary, (_, colours) = (
+        found["summary"].query("n_samples > 0"),
+        classes(findings.mdata, None, findings.use_rep),
+    )
+    markers = found["markers"][found["markers"]["padj"] <= FDR]
+    return [
+        Portrait(
+            name := str(row.subtype),
+            colours[name],
+            row.n_samples,
+            row.share,
+            row.stability,
+            row.confidence,
+            _firmness(row.stability, row.n_samples, structure=found.params["structure"]),
+            _traits(name, variables),
+            _markers(markers[markers["subtype"] == name], list(findings.mdata.mod)),
+        )
+        for row in summary.itertuples()
+    ]
+
+
+def checks(found: Result) -> list[Check]:
+    summary, structure = found["summary"], found.params["structure"]
+    least, smallest = (summary.loc[summary[column].idxmin()] for column in ("stability", "n_samples"))
+    evidence = (
+        f"When the cohort is resampled, the least stable subtype, {least['subtype']}, comes back with an "
+        f"overlap of {least['stability']:.2f}. From {RECOVERED} it holds; below {DISSOLVED} it dissolves."
+    )
+    if not structure:
+        evidence = f"No group both recurs and stands apart from its neighbours. {evidence}"
+    if smallest["n_samples"] < FEW_MEMBERS:
+        evidence += f" {smallest['subtype']} has only {smallest['n_samples']} samples, which may be outliers."
+    circular = (
+        "The subtypes were drawn from these same features, so some would differ even in noise, and their "
+        "p-values are circular. Use the ranking, and confirm it in another cohort."
+    )
+    verdict = _firmness(least["stability"], smallest["n_samples"], structure=structure)
+    return [Check("Subtypes", verdict, evidence), Check("Markers", DESCRIPTIVE, circular)]
+
+
+def _firmness(stability: float, n_samples: int, *, structure: bool) -> str:
+    return graded(stability, DISSOLVED, RECOVERED) if structure and n_samples >= FEW_MEMBERS else WEAK
+
+
+def _traits(subtype: str, variables: list[Breakdown]) -> dict[str, pd.Series]:
+    return {
+        variable.variable: variable.shares[subtype].nlargest(2).loc[lambda share: share >= MIN_SHARE]
+        for variable in variables
+        if variable.shares is not None
+    }
+
+
+def _markers(markers: pd.DataFrame, omics: list[str]) -> dict[str, tuple[list[str], list[str]]]:
+    found = {}
+    for omic in omics:
+        if len(own := markers[markers["omic"] == omic]):
+            higher, lower = own[own["cohens_d"] > 0], own[own["cohens_d"] < 0]
+            found[omic] = list(higher["feature"][:N_MARKERS]), list(lower["feature"][:N_MARKERS])
+    return found

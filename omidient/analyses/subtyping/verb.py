@@ -1,0 +1,157 @@
+"""Find subtypes in a latent, and give them to new samples."""
+
+import logging
+import warnings
+
+import numpy as np
+import pandas as pd
+from mudata import MuData
+
+from ...cohort import whole_number
+from ...results import DEFAULT_LATENT, Draft, Fit, Result, subtype_column, subtypes_in_use
+from ...results.sampling import chosen_rows, read_points
+from ...wording import Message, NotApplicableError, Verb
+from . import stability
+from .centres import assign, centre_table
+from .choice import best_k, evidence_table, has_structure
+from .markers import find_markers
+
+log = logging.getLogger("omidient")
+
+MOST_SAMPLES = 2_000
+# The fewest samples for each subtype: to try a k unasked, and to accept a given one.
+AMPLE, BARE = 8, 3
+CONFIDENCE = "_confidence"
+
+
+def subtypes(
+    mdata: MuData,
+    k: int | None = None,
+    *,
+    use_rep: str = DEFAULT_LATENT,
+    max_k: int = 10,
+    n_markers: int = 50,
+    random_state: int = 0,
+    key_added: str | None = None,
+) -> pd.DataFrame:
+    """Cluster `obsm[use_rep]` into subtypes, named S1, S2, ... from the largest down.
+
+    Of more than 2,000 samples a random 2,000 define the subtypes, and all are assigned.
+
+    Parameters
+    ----------
+    k
+        The number of subtypes. By default it is chosen, from 2 to `max_k`, by how well random halves of the
+        cohort agree. No clinical column is read. If no cluster stands apart, a warning says so.
+    n_markers
+        How many marker features to keep for each subtype in each omic.
+    key_added
+        The name of the column and of the entry in `uns`, for subtypes that are to stand beside others.
+
+    Returns
+    -------
+    The `summary`: each `subtype` with its `n_samples`, `share`, `stability` and mean `confidence`.
+
+    Writes, with the key of `use_rep` in place of "omidient":
+
+    - `obs["omidient_subtype"]` and `obs["omidient_subtype_confidence"]`.
+    - `uns["omidient_subtypes"]`: `params` (with `k` and `structure`), `summary`, the `evidence` for each k,
+      `markers`, and the `centres` that `assign_subtypes` needs.
+
+    Examples
+    --------
+    >>> import omidient as om
+    >>> mdata = om.datasets.simulate(n_samples=60, subtypes=3, private_factors=())
+    >>> mdata.obsm["X_genes"] = mdata["mrna"].X[:, :100]
+    >>> subtypes(mdata, use_rep="X_genes")["subtype"].tolist()
+    ['S1', 'S2', 'S3']
+    """
+    draft = Draft(mdata, "subtypes", use_rep, key_added)
+    column = draft.column(subtype_column(use_rep), CONFIDENCE)
+    given = 0 if k is None else whole_number("k", k, least=2)
+    max_k, n_markers = whole_number("max_k", max_k, least=2), whole_number("n_markers", n_markers, least=0)
+    latent, placed = read_points(mdata, use_rep)
+    points = latent[chosen_rows(mdata.obs_names, placed, MOST_SAMPLES, random_state, "Subtyping")]
+    n_distinct = len(np.unique(points, axis=0))
+    if len(points) < BARE * (least := max(given, 2)) or n_distinct < least:
+        raise (ValueError if given else NotApplicableError)(
+            f"{least} subtypes need {BARE * least} samples, but {use_rep!r} has {len(points)} without "
+            f"gaps, {n_distinct} of them different. Ask for fewer subtypes, or use another latent."
+        )
+    most = max(least, min(max_k, len(points) // AMPLE, n_distinct))
+    candidates = stability.candidates(points, most, random_state)
+    evidence, structure = evidence_table(points, candidates), has_structure(candidates)
+    k = given or best_k(evidence)
+    centres = centre_table(points, candidates[k])
+    assigned = assign(latent, centres)
+    summary = assigned.groupby("subtype", observed=False)["confidence"].agg(
+        n_samples="size", confidence="mean"
+    )
+    summary.insert(1, "share", summary["n_samples"] / placed.sum())
+    summary.insert(2, "stability", candidates[k].jaccard)
+    tables = {
+        "summary": summary.reset_index().astype({"subtype": str}),
+        "evidence": evidence.assign(chosen=evidence["k"] == k),
+        "markers": find_markers(mdata, use_rep, assigned["subtype"].array, n_markers, random_state),
+        "centres": centres,
+    }
+    params = {"k": k, "k_given": bool(given), "structure": structure, "n_samples": len(points)}
+    params |= {"max_k": max_k, "n_markers": n_markers, "random_state": random_state}
+    fit = Fit.behind(mdata, use_rep)
+    draft.store(params, tables, inputs=fit.omic_inputs(fit.omics), obs=_columns(assigned, column))
+    verdict = f"No cluster stands apart in {use_rep!r}, so these {k} subtypes may be slices of a continuum."
+    if structure or given:
+        log.info(f"{k} subtypes in {use_rep!r}." if structure else verdict)
+    else:
+        warnings.warn(
+            Message(f"{verdict} Test the dimensions themselves with ", Verb("associate"), "."), stacklevel=2
+        )
+    return tables["summary"].copy()
+
+
+def assign_subtypes(
+    new: MuData,
+    reference: MuData | pd.DataFrame,
+    *,
+    use_rep: str = DEFAULT_LATENT,
+    key: str | None = None,
+    key_added: str | None = None,
+) -> pd.DataFrame:
+    """Give each sample of `new` the nearest of the subtypes that were found in `reference`.
+
+    Call `model.annotate(new)` first, with the model that placed the reference.
+
+    Parameters
+    ----------
+    reference
+        The cohort that `subtypes` ran on, or just its table `uns["omidient_subtypes"]["centres"]`.
+    key, key_added
+        The `key_added` of the reference's subtypes, and the name to write them under; by default the same.
+
+    Returns
+    -------
+    By sample: `subtype`, `confidence`, and `distance` to the centre, which is about 1 for a typical member.
+    The first two are also written to `new.obs`, as `subtypes` writes them.
+    """
+    if not isinstance(reference, MuData | pd.DataFrame):
+        raise TypeError(f"reference must be a MuData or a table of centres, not {type(reference).__name__}.")
+    if isinstance(reference, MuData):
+        reference = centres_of(reference, use_rep, key)
+    draft = Draft(new, "assign_subtypes", use_rep, key if key_added is None else key_added)
+    column = draft.column(subtype_column(use_rep), CONFIDENCE)
+    assigned = assign(read_points(new, use_rep)[0], reference).set_axis(new.obs_names)
+    draft.store({}, {"centres": reference.copy()}, obs=_columns(assigned, column))
+    return assigned
+
+
+def centres_of(reference: MuData, use_rep: str, key: str | None) -> pd.DataFrame:
+    """The centres hold for the fit, whichever of its samples and omics are left."""
+    found = Result.find(reference, "subtypes", use_rep, key) or Result.read(
+        reference, "subtypes", use_rep, key
+    )
+    subtypes_in_use(reference, use_rep, next(iter(found.columns)))
+    return found["centres"]
+
+
+def _columns(assigned: pd.DataFrame, name: str) -> dict:
+    return {name: assigned["subtype"].array, name + CONFIDENCE: assigned["confidence"].to_numpy()}

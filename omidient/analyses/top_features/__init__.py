@@ -1,0 +1,1 @@
+"""The features that follow each dimension of any latent."""

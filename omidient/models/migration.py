@@ -1,0 +1,20 @@
+"""From the content of a model file of an earlier format to today's."""
+
+from typing import Any
+
+
+def upgraded(content: dict[str, Any]) -> dict[str, Any]:
+    if "supervision" not in content:
+        content["supervision"] = _supervision(content["state"])
+    return content
+
+
+def _supervision(state: dict[str, Any]) -> dict[str, Any] | None:
+    """Before format 3, BayesCOOP named its outcome, and iDeepViewLearn's search did not."""
+    if "question" in state:
+        return {"outcome": state["question"]["outcome"], "digests": None}
+    return (
+        {"outcome": [""], "digests": None}
+        if {"predictor", "search"} <= set(state.get("tables", ()))
+        else None
+    )

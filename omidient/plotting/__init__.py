@@ -1,0 +1,1 @@
+"""What all plots share. Only `canvas` loads matplotlib."""

@@ -1,5 +1,0 @@
-"""Tools: each writes its result into the MuData or returns a table."""
-
-import lazy_loader
-
-__getattr__, __dir__, __all__ = lazy_loader.attach_stub(__name__, __file__)

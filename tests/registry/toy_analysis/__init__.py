@@ -1,0 +1,1 @@
+"""A whole analysis: how far the samples spread along each dimension."""

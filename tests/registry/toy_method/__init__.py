@@ -1,0 +1,1 @@
+"""A whole method: random projections of the z-scores."""
