@@ -96,8 +96,8 @@ failToStart <- function(cause) {
     )
 }
 
-# Calls "module.function" of omidient.r.bridge. Functions among the arguments can
-# be called back from Python.
+# Calls "module.function" of omidient.r.bridge. Functions among the arguments
+# can be called back from Python.
 callPython <- function(.name, ...) {
     bridge <- pythonBridge()
     held <- new.env()

@@ -27,6 +27,14 @@ def test_what_cannot_apply_is_left_out_with_its_reason(foreign, tmp_path):
     assert "No label or clinical variable was used" not in page, "nobody knows how that latent was made"
 
 
+def test_a_corrected_latent_goes_without_the_models_biomarkers(foreign):
+    model = om.tl.ism(foreign, n_components=3, n_starts=1, progress=False)
+    foreign.obs["plate"] = ["p1", "p2", "p3"] * 15
+    om.pp.remove_batch_effect(foreign, "plate", use_rep="X_ism")
+    steps = om.tl.analyse(foreign, model, use_rep="X_ism_corrected", k=3)
+    assert list(steps["analysis"][~steps["done"]]) == ["biomarkers"]
+
+
 @pytest.mark.parametrize(
     ("options", "message"),
     [

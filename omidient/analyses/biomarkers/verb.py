@@ -11,7 +11,7 @@ from ...models.contract import JOINT, Model
 from ...results import Draft, Fit
 from ...results.inputs import Input
 from ...results.latent import describe
-from ...wording import InputError, Option, Words
+from ...wording import NotApplicableError, Option, Words
 from .gradients import rank_features
 
 
@@ -90,7 +90,7 @@ def _block(mdata: MuData, model: Model, use_rep: str) -> str:
         for block, columns in model.dimensions_.groupby("block"):
             if columns["dimension"].tolist() == names:
                 return str(block)
-    raise InputError(
+    raise NotApplicableError(
         f"{use_rep!r} is no latent of this model. Name one that is in ",
         Option("use_rep"),
         Words(", or write them first with model.annotate(mdata).", ".", "."),
