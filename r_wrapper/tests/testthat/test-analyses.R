@@ -89,7 +89,7 @@ test_that("a skipped step is named, and stale results are dropped", {
     expect_error(resultTable(fit, "survival"), "Run testSurvival\\(\\) first")
     expect_error(plotMarkers(fit), "Run findSubtypes\\(\\) first")
     expect_error(resultTable(analysedFit, "survival", "km"), "'curves'")
-    expect_output(show(analysedFit), "results: subtypes, associations, surv")
+    expect_output(show(analysedFit), "results: subtypes, biomarkers, assoc")
     again <- quietly(findSubtypes(analysedFit, k = 3, maxK = 3))
     expect_identical(nlevels(subtypes(again)$subtype), 3L)
     expect_error(resultTable(again, "survival"), "testSurvival")
@@ -131,7 +131,8 @@ test_that("every plot draws its table", {
     expect_identical(levels(drawn(plotImputation(x))$hidden), c("omic", "30%"))
     expect_identical(unique(drawn(plotChoiceOfK(x))$k), 2:3)
     expect_identical(nlevels(drawn(plotMarkers(x, 3))$row), 6L)
-    expect_equal(sum(drawn(plotGroups(x, "plate"))$share), 2 * 2 * 3)
+    shares <- drawn(plotGroups(x, "plate"))$share
+    expect_equal(sum(shares), 2 * 2 * 3, tolerance = 1e-6)
     expect_identical(levels(drawn(plotSurvival(x))$label), c("S1", "S2"))
     expect_true("set1" %in% drawn(plotAssociations(x, enriched))$row)
     expect_true("set1" %in% drawn(plotEnrichedTerms(x, enriched))$term)

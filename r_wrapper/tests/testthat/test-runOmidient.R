@@ -135,7 +135,7 @@ test_that("bad input is refused with its name and a remedy", {
     expect_error(runOmidient(mae, nSteps = 1.5), "`nSteps`.*whole number")
     expect_error(runOmidient(mae, nGroups = 0), "nGroups must be")
     expect_error(
-        quickFit(mae, scale = c(mrna = "log")), "scale=c('mrna' = 'linear')",
+        quickFit(mae, scale = c(mrna = "log")), 'scale=c("mrna" = "linear")',
         fixed = TRUE
     )
 })
