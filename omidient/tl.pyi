@@ -1,7 +1,9 @@
 # Written by scripts/build_reference.py from omidient/registry.py.
+# ruff: noqa: I001
 from omidient.analyses.association.verb import associate as associate
 from omidient.analyses.biomarkers.verb import biomarkers as biomarkers
 from omidient.analyses.comparison.verb import compare as compare
+from omidient.analyses.differential.verb import differential as differential
 from omidient.analyses.enrichment.verb import enrich as enrich
 from omidient.analyses.evaluation.verb import evaluate as evaluate
 from omidient.analyses.imputation.verb import evaluate_imputation as evaluate_imputation

@@ -114,13 +114,18 @@ def checked_questions(
     labels: str | None,
     gene_sets: GeneSetSource | None,
     gene_omic: str | None,
+    *,
+    alone: bool = False,
 ) -> dict[str, Any]:
-    """Refuse a wrong question, and return the others under the names of the analyses' arguments."""
+    """Refuse a wrong question, and return the others under the names of the analyses' arguments.
+
+    An analysis that is run `alone` may have its own use for covariates.
+    """
     pair = as_names(survival)
     align(mdata, omics=as_names(gene_omic))
     for column in [*pair, *as_names(clinical), *as_names(covariates), *as_names(labels)]:
         sample_column(mdata, column)
-    if covariates and not pair:
+    if covariates and not (pair or alone):
         needs = Message(" adjusts the Cox model. Name its columns in ", Argument("survival"), " too.")
         raise InputError(Argument("covariates"), needs)
     # A cohort without events is no mistake, but an unclear coding of them is.

@@ -29,7 +29,7 @@ def columns(mdata: MuData, given: str | list[str] | None) -> list[str]:
     return [name for text in as_names(given) for name in ([text] if text in mdata.obs else text.split(","))]
 
 
-def checked(mdata: MuData, questions: Questions) -> dict[str, Any]:
+def checked(mdata: MuData, questions: Questions, *, alone: bool = False) -> dict[str, Any]:
     """The arguments of `om.tl.analyse`: checked, and with gene sets loaded, before a fit is spent on them."""
     if questions.survival and len(columns(mdata, questions.survival)) != 2:
         raise ValueError("--survival takes two columns, as in --survival OS_MONTHS,OS_STATUS")
@@ -40,7 +40,7 @@ def checked(mdata: MuData, questions: Questions) -> dict[str, Any]:
     given |= {name: columns(mdata, given[name]) or None for name in ("clinical", "survival", "covariates")}
     if given["survival"]:
         read_outcome(mdata, given["survival"])
-    return given | {"gene_sets": checked_questions(mdata, **given).get("gene_sets")}
+    return given | {"gene_sets": checked_questions(mdata, **given, alone=alone).get("gene_sets")}
 
 
 def ask_all(mdata: MuData, model: Any, use_rep: str, questions: dict[str, Any], seed: int) -> None:
@@ -84,7 +84,7 @@ def ask(
     use_rep: str,
     seed: int,
 ) -> None:
-    asked = checked(mdata, questions)
+    asked = checked(mdata, questions, alone=bool(analysis))
     if not analysis:
         ask_all(mdata, om.load(model_file) if model_file else None, use_rep, asked, seed)
     elif analysis != "report":
@@ -100,5 +100,6 @@ def ask(
             name: value for name, value in usual.items() if name in settable(entry.function)
         } | settings
         context = {"model": model, "use_rep": use_rep, "progress": sys.stderr.isatty(), "random_state": seed}
-        options = arguments(analysis, entry.function, checked_questions(mdata, **asked), settings, **context)
+        flags = checked_questions(mdata, **asked, alone=True)
+        options = arguments(analysis, entry.function, flags, settings, **context)
         typer.echo(summary.top_of(entry.function(mdata, **options)))

@@ -117,7 +117,7 @@ class Questions:
     clinical: Annotated[Repeated, option("COLUMN", "A variable to test; repeat it. Default: all.")] = None
     survival: Annotated[str | None, option("TIME,EVENT", "The two columns of survival.")] = None
     covariate: Annotated[
-        Repeated, option("COLUMN", "Adjust the Cox model and a prediction for this; repeat it.")
+        Repeated, option("COLUMN", "Adjust survival, differential or a prediction for this; repeat it.")
     ] = None
     labels: Annotated[str | None, option("COLUMN", "Known classes to score the latent against.")] = None
     gene_sets: Annotated[

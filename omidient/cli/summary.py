@@ -18,9 +18,12 @@ _HEADINGS = {
 
 def top_of(table: pd.DataFrame, most: int = 15) -> str:
     """The first rows, or of many tests the best, without columns of long text such as lists of genes."""
-    top = (
-        table.sort_values("pvalue", kind="stable") if "pvalue" in table and len(table) > most else table
-    ).head(most)
+    top = table
+    if "pvalue" in table and len(table) > most:
+        # Without p-values, the statistic decides.
+        top = table.sort_values("statistic", key=np.abs, ascending=False) if "statistic" in table else table
+        top = top.sort_values("pvalue", kind="stable")
+    top = top.head(most)
     shown = top.loc[:, top.astype(str).map(len).max().fillna(0) <= 100].to_string(
         index=False, float_format="{:.3g}".format, na_rep="-"
     )

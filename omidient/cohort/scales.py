@@ -49,12 +49,14 @@ class Scale:
     def logarithmic(self) -> bool:
         return self.kind in ("log", "counts")
 
-    def apply(self, values: np.ndarray, depth: np.ndarray | None = None) -> np.ndarray:
-        """Return a single-precision copy of `values` on the fitting scale; NaN stays NaN.
+    def apply(
+        self, values: np.ndarray, depth: np.ndarray | None = None, dtype: type = np.float32
+    ) -> np.ndarray:
+        """Return a copy of `values` on the fitting scale; NaN stays NaN.
 
         With the samples' `depth`, `values` may be just some of the features.
         """
-        scaled = values.astype(np.float32)
+        scaled: np.ndarray = values.astype(dtype)
         if self.kind == "counts":
             scaled /= self.depth(scaled) if depth is None else depth
         if self.logarithmic:

@@ -1,4 +1,5 @@
 # Written by scripts/build_reference.py from omidient/registry.py.
+# ruff: noqa: I001
 from omidient.analyses.association.plots import associations as associations
 from omidient.analyses.biomarkers.plots import biomarkers as biomarkers
 from omidient.analyses.comparison.plots import compare as compare
@@ -7,13 +8,17 @@ from omidient.analyses.diagnostics.plots import omic_weights as omic_weights
 from omidient.analyses.diagnostics.plots import overlap as overlap
 from omidient.analyses.diagnostics.plots import training as training
 from omidient.analyses.diagnostics.plots import variance_explained as variance_explained
+from omidient.analyses.differential.plots import volcano as volcano
 from omidient.analyses.enrichment.plots import enrichment as enrichment
 from omidient.analyses.imputation.plots import imputation as imputation
+from omidient.analyses.landscape.plots import heatmap as heatmap
+from omidient.analyses.landscape.plots import oncoprint as oncoprint
 from omidient.analyses.maps.plots import pca as pca
 from omidient.analyses.maps.plots import umap as umap
 from omidient.analyses.shapley.plots import shapley as shapley
 from omidient.analyses.subtyping.plots import choice_of_k as choice_of_k
 from omidient.analyses.subtyping.plots import markers as markers
+from omidient.analyses.survival.plots import forest as forest
 from omidient.analyses.survival.plots import survival as survival
 from omidient.models.bayescoop.plots import bayescoop_effects as bayescoop_effects
 from omidient.models.bayescoop.plots import bayescoop_predictions as bayescoop_predictions

@@ -1,4 +1,5 @@
 # Written by scripts/build_reference.py from omidient/registry.py.
+# ruff: noqa: I001
 from omidient.analyses.association.tables import associations as associations
 from omidient.analyses.biomarkers.tables import biomarkers as biomarkers
 from omidient.analyses.comparison.tables import compare as compare
@@ -7,13 +8,17 @@ from omidient.analyses.diagnostics.tables import omic_weights as omic_weights
 from omidient.analyses.diagnostics.tables import overlap as overlap
 from omidient.analyses.diagnostics.tables import training as training
 from omidient.analyses.diagnostics.tables import variance_explained as variance_explained
+from omidient.analyses.differential.tables import volcano as volcano
 from omidient.analyses.enrichment.tables import enrichment as enrichment
 from omidient.analyses.imputation.tables import imputation as imputation
+from omidient.analyses.landscape.tables import heatmap as heatmap
+from omidient.analyses.landscape.tables import oncoprint as oncoprint
 from omidient.analyses.maps.tables import pca as pca
 from omidient.analyses.maps.tables import umap as umap
 from omidient.analyses.shapley.tables import shapley as shapley
 from omidient.analyses.subtyping.tables import choice_of_k as choice_of_k
 from omidient.analyses.subtyping.tables import markers as markers
+from omidient.analyses.survival.tables import forest as forest
 from omidient.analyses.survival.tables import survival as survival
 from omidient.models.bayescoop.tables import bayescoop_effects as bayescoop_effects
 from omidient.models.bayescoop.tables import bayescoop_predictions as bayescoop_predictions

@@ -2,6 +2,7 @@
 
 import inspect
 import io
+import textwrap
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from math import ceil
 from typing import Any
@@ -13,6 +14,7 @@ from matplotlib.axes import Axes
 from matplotlib.axis import Axis
 from matplotlib.colors import Colormap, LinearSegmentedColormap, to_hex
 from matplotlib.figure import Figure
+from matplotlib.legend import Legend
 from matplotlib.patches import Patch
 from matplotlib.text import Text
 from matplotlib.ticker import NullFormatter
@@ -102,21 +104,34 @@ class Canvas:
             self.axes.pop().remove()
         return self.axes
 
-    def legend(self, key: Mapping[Any, Any], title: str = "") -> None:
+    def legend(self, key: Mapping[Any, Any] | list[tuple], title: str = "", **style: Any) -> Legend:
         """A key to the right of the panels: a colour, or an artist, for each label."""
+        entries = list(key.items() if isinstance(key, Mapping) else key)
+        per_inch = 6 if "labelspacing" in style else 4.5
         holder, place = self.figure, {"loc": "outside right upper"}
         if self.ax is not None:
             holder = max(self.axes, key=lambda ax: tuple(ax.get_position().max))
             place = {"loc": "upper left", "bbox_to_anchor": (1, 1)}  # type: ignore[dict-item]
-        holder.legend(
-            [Patch(color=look) if isinstance(look, str) else look for look in key.values()],
-            [short(label, 28) for label in key],
+        return holder.legend(
+            [Patch(color=look) if isinstance(look, str) else look for _, look in entries],
+            [short(label, 28) for label, _ in entries],
             title=short(title, 26) or None,
             alignment="left",
-            handlelength=1 if all(isinstance(look, str) for look in key.values()) else 2,
-            ncols=ceil(len(key) / (4.5 * self.figure.figure.get_figheight() - 1)) or 1,
+            handlelength=1 if all(isinstance(look, str) for _, look in entries) else 2,
+            ncols=ceil(len(key) / (per_inch * self.figure.figure.get_figheight() - 1)) or 1,
             **place,
+            **style,
         )
+
+    def note(self, text: str) -> None:
+        """A remark under the panels, such as what the plot leaves out."""
+        text = textwrap.fill(text, int(15 * self.figure.figure.get_figwidth()) if self.ax is None else 70)
+        look: dict[str, Any] = {"size": 8, "color": "#555555", "ha": "left"}
+        if text and self.ax is None:
+            self.figure.supxlabel(text, x=0.01, **look)
+        elif text:
+            lowest = min(self.axes, key=lambda ax: tuple(ax.get_position().min[::-1]))
+            lowest.annotate(text, (0, -0.3), xycoords=("axes fraction", lowest.xaxis.label), va="top", **look)
 
     def colormap(self, usual: str) -> Colormap:
         """The scale of a quantity: the `palette`, if it is a colormap or colours to blend."""
@@ -128,7 +143,7 @@ class Canvas:
 
     def recoloured(self, table: pd.DataFrame) -> pd.DataFrame:
         """The table with the `palette` in place of its classes' colours."""
-        if self.palette is None or "colour" not in table:
+        if self.palette is None or "coloured_by" not in table.attrs:
             return table
         usual = key_of_colours(table, column := table.attrs["coloured_by"])
         palette: Any = self.palette

@@ -7,8 +7,9 @@ import pandas as pd
 from mudata import MuData
 
 from ..cohort import Outcome, quoted, read_outcome, whole_number
-from ..wording import InputError, NotApplicableError, Verb
+from ..wording import Argument, InputError, Message, NotApplicableError, Verb
 from .latent import describe, read_latent
+from .result import subtypes_in_use
 
 log = logging.getLogger("omidient")
 
@@ -26,6 +27,14 @@ def read_points(mdata: MuData, use_rep: str) -> tuple[np.ndarray, np.ndarray]:
     if not placed.all():
         log.info(f"Left out {(~placed).sum():,} of {len(placed):,} samples: no value in {use_rep!r}.")
     return values, placed
+
+
+def groups_in_use(mdata: MuData, use_rep: str, groupby: str | None) -> str:
+    """The column of the groups to compare: `groupby`, or else the subtypes."""
+    if not (column := subtypes_in_use(mdata, use_rep, groupby)):
+        remedy = Message("Run ", Verb("subtypes"), " first, or pass ", Argument("groupby"), ".")
+        raise NotApplicableError(f"There are no subtypes for {use_rep!r}. ", remedy)
+    return column
 
 
 def read_labels(mdata: MuData, column: str) -> Outcome:

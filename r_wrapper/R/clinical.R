@@ -17,12 +17,17 @@
 #'   or words such as `Dead`/`Alive`.
 #' @param groupBy The column of groups to compare. By default, the subtypes.
 #' @param covariates Columns to adjust the Cox model for.
+#' @param timeUnit The unit of `time`: `"days"`, `"weeks"`, `"months"` or
+#'   `"years"`. More than three years are drawn in years.
+#' @param horizon A time, in the unit of `time`, at which follow-up is cut off.
 #' @return The fit. `resultTable(fit, "associations")` has the `effect`,
 #'   `pvalue` and `padj` of each `dimension` and `variable`.
 #'   `resultTable(fit, "survival", table)` has:
 #'   * `"tests"`: the log-rank and likelihood ratio tests.
 #'   * `"groups"`, `"curves"`: events and median survival; Kaplan-Meier steps.
 #'   * `"cox"`: hazard ratios against the largest group, with 95% intervals.
+#'   * `"pairwise"`: the log-rank test and hazard ratio of each pair of groups.
+#'   * `"proportional_hazards"`: the test of `survival::cox.zph()`.
 #'   * `"concordance"`: how well each model ranks held-out patients.
 #' @examplesIf omidientAvailable()
 #' data(miniACC)
@@ -54,11 +59,13 @@ testAssociations <- function(fit, variables = NULL, survival = NULL,
 #' @rdname testAssociations
 #' @export
 testSurvival <- function(fit, time, event, groupBy = NULL, covariates = NULL,
-                         block = "joint", seed = 0, keyAdded = NULL) {
+                         block = "joint", seed = 0, keyAdded = NULL,
+                         timeUnit = NULL, horizon = NULL) {
     analysed(
         fit, "survival", block,
         time = requireString(time), event = requireString(event),
         groupby = columnName(groupBy), covariates = columnNames(covariates),
+        time_unit = columnName(timeUnit), horizon = horizon,
         random_state = wholeNumber(seed),
         key_added = columnName(keyAdded)
     )

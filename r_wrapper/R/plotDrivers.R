@@ -3,7 +3,8 @@
 #' Each returns a ggplot whose `data` is the table that Python draws from.
 #' * `plotAssociations()`: signed -log10 p of each dimension and variable, after
 #'   [testAssociations()], with rows of pathways if there are any. Tests
-#'   without a direction are green, and dots mark an FDR of 5% or less.
+#'   without a direction are green, and dots mark an FDR of 5% or less. A
+#'   caption counts what is significant but not shown.
 #' * `plotEnrichedTerms()`: the best gene sets of each dimension or subtype.
 #' * `plotBiomarkers()`: the best features of [findBiomarkers()].
 #' * `plotShapley()`: the values of [computeShapley()].
@@ -12,6 +13,8 @@
 #' @param enrichment A result of [enrichLatents()]. By default, the one that
 #'   [analyseFit()] stored, if any.
 #' @param dimensions The columns to draw, such as `"joint_3"` or `"mrna_g1"`.
+#'   By default, the 32 that are most clearly linked.
+#' @param nVariables The variables to show, those with the smallest p-values.
 #' @param nPathways,nTerms The gene sets to show: in all, and for each column.
 #' @param nTop The features to show.
 #' @return A ggplot.
@@ -25,11 +28,13 @@ NULL
 #' @rdname plotDrivers
 #' @export
 plotAssociations <- function(fit, enrichment = NULL, dimensions = NULL,
-                             nPathways = 12, block = "joint", key = NULL) {
+                             nPathways = 12, block = "joint", key = NULL,
+                             nVariables = 30) {
     table <- tidyTable(
         fit, "associations", block,
         enrichment = termsOf(enrichment), dimensions = unname(dimensions),
-        n_pathways = wholeNumber(nPathways), key = key
+        n_pathways = wholeNumber(nPathways),
+        n_variables = wholeNumber(nVariables), key = key
     )
     tested <- table[!is.na(table$score), ]
     unsigned <- tested[!tested$signed, ]
@@ -58,11 +63,14 @@ plotAssociations <- function(fit, enrichment = NULL, dimensions = NULL,
             range = 0:1, limits = c(0, 10), breaks = c(2, 6, 10)
         ) +
         labs(x = if (!named) "Dimensions", y = NULL) +
-        themeGrid(slanted = TRUE) +
+        themeGrid() +
         theme(
+            axis.text.x = element_text(angle = 90, hjust = 1, vjust = 0.5),
             panel.background = element_rect(unknownColour),
+            strip.text.x = if (named) element_blank(),
             strip.text.y = element_blank()
-        )
+        ) +
+        noted(table, "Dots mark an FDR of 5% or less.")
 }
 
 #' @rdname plotDrivers

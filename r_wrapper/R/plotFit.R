@@ -11,7 +11,8 @@
 #'
 #' @inheritParams findSubtypes
 #' @param x A fit, or a cohort in any form that [runOmidient()] takes.
-#' @param colourBy A column of `colData(fit)`. By default, the subtypes.
+#' @param colourBy A column of `colData(fit)`, a dimension such as `"joint_2"`,
+#'   or a feature such as `"ESR1"` or `"protein:ESR1"`. By default, the subtypes.
 #' @param layout `"pca"` is instant. `"umap"` parts groups more clearly, but the
 #'   first of a session takes some tens of seconds to compile.
 #' @return A ggplot.
@@ -88,10 +89,17 @@ plotLatents <- function(fit, colourBy = NULL, layout = c("pca", "umap"),
         random_state = if (layout == "umap") wholeNumber(seed)
     )
     axis <- c(pca = "Principal component", umap = "UMAP")[[layout]]
+    title <- if (!is.null(colourBy)) as.character(table$variable[[1]])
     colours <- if (is.factor(table$value)) {
-        scaleAsIn(table, "value", "colour", colourBy)
+        scaleAsIn(table, "value", "colour", title)
     } else {
-        scale_colour_viridis_c(name = colourBy, na.value = unknownColour)
+        # One extreme value would take the whole scale.
+        ends <- stats::quantile(table$value, c(0.02, 0.98), na.rm = TRUE)
+        scale_colour_viridis_c(
+            name = title, na.value = unknownColour,
+            limits = if (isTRUE(diff(ends) > 0)) unname(ends),
+            oob = function(x, range) pmin(pmax(x, range[[1]]), range[[2]])
+        )
     }
     size <- min(2, max(0.2, 35 / sqrt(nrow(table))))
     # Unknown values go underneath, and no class covers the others.

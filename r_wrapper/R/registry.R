@@ -3,6 +3,7 @@
 # What each result is called here and in Python.
 analyses <- c(
     subtypes = "subtypes",
+    differential = "differential",
     biomarkers = "biomarkers",
     top_features = "top_features",
     associations = "associate",
@@ -17,6 +18,7 @@ analyses <- c(
 # The function that stores each.
 functions <- c(
     subtypes = "findSubtypes",
+    differential = "testDifferential",
     biomarkers = "findBiomarkers",
     top_features = "topFeatures",
     associate = "testAssociations",

@@ -10,8 +10,8 @@
 #'
 #' @param fit A fit from [runOmidient()] or another method.
 #' @param analysis `"subtypes"`, `"associations"`, `"survival"`, `"biomarkers"`,
-#'   `"evaluation"`, `"shapley"`, `"imputation"`, `"enrichment"` or
-#'   `"analyses"`.
+#'   `"differential"`, `"evaluation"`, `"shapley"`, `"imputation"`,
+#'   `"enrichment"` or `"analyses"`.
 #' @param table One of the tables on that analysis's page. By default the first.
 #' @param block The block of [latents()] to work on.
 #' @param key The `keyAdded` of the analysis, if it was given one.

@@ -31,6 +31,23 @@ themeGrid <- function(slanted = FALSE) {
     )
 }
 
+# The table's remark under the plot, such as what it leaves out.
+noted <- function(table, before = NULL) {
+    note <- paste(c(before, as.character(table$note[[1]])), collapse = " ")
+    note <- strwrap(note, 100)
+    list(
+        labs(caption = if (any(nzchar(note))) paste(note, collapse = "\n")),
+        theme(
+            plot.caption = element_text(hjust = 0, colour = "#555555"),
+            plot.caption.position = "plot"
+        )
+    )
+}
+
+horizontal <- function() {
+    element_text(angle = 0, hjust = 0)
+}
+
 # Names down the y axis, the first on top.
 scaleRows <- function(...) {
     scale_y_discrete(limits = rev, labels = shortened, ...)

@@ -14,7 +14,8 @@ plotAssociations(
   dimensions = NULL,
   nPathways = 12,
   block = "joint",
-  key = NULL
+  key = NULL,
+  nVariables = 30
 )
 
 plotEnrichedTerms(fit, enrichment = NULL, dimensions = NULL, nTerms = 4)
@@ -29,13 +30,16 @@ plotShapley(fit, key = NULL)
 \item{enrichment}{A result of \code{\link[=enrichLatents]{enrichLatents()}}. By default, the one that
 \code{\link[=analyseFit]{analyseFit()}} stored, if any.}
 
-\item{dimensions}{The columns to draw, such as \code{"joint_3"} or \code{"mrna_g1"}.}
+\item{dimensions}{The columns to draw, such as \code{"joint_3"} or \code{"mrna_g1"}.
+By default, the 32 that are most clearly linked.}
 
 \item{nPathways, nTerms}{The gene sets to show: in all, and for each column.}
 
 \item{block}{The block of \code{\link[=latents]{latents()}} to work on.}
 
 \item{key}{The \code{keyAdded} of the analysis, if it was given one.}
+
+\item{nVariables}{The variables to show, those with the smallest p-values.}
 
 \item{nTop}{The features to show.}
 }
@@ -47,7 +51,8 @@ Each returns a ggplot whose \code{data} is the table that Python draws from.
 \itemize{
 \item \code{plotAssociations()}: signed -log10 p of each dimension and variable, after
 \code{\link[=testAssociations]{testAssociations()}}, with rows of pathways if there are any. Tests
-without a direction are green, and dots mark an FDR of 5\% or less.
+without a direction are green, and dots mark an FDR of 5\% or less. A
+caption counts what is significant but not shown.
 \item \code{plotEnrichedTerms()}: the best gene sets of each dimension or subtype.
 \item \code{plotBiomarkers()}: the best features of \code{\link[=findBiomarkers]{findBiomarkers()}}.
 \item \code{plotShapley()}: the values of \code{\link[=computeShapley]{computeShapley()}}.

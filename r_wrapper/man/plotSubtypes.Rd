@@ -6,6 +6,7 @@
 \alias{plotMarkers}
 \alias{plotGroups}
 \alias{plotSurvival}
+\alias{plotForest}
 \title{Plot the subtypes}
 \usage{
 plotChoiceOfK(fit, block = "joint", key = NULL)
@@ -15,6 +16,8 @@ plotMarkers(fit, nMarkers = 8, block = "joint", key = NULL)
 plotGroups(fit, groupBy = NULL, block = "joint")
 
 plotSurvival(fit, block = "joint", key = NULL)
+
+plotForest(fit, block = "joint", key = NULL)
 }
 \arguments{
 \item{fit}{A fit from \code{\link[=runOmidient]{runOmidient()}} or another method.}
@@ -36,9 +39,11 @@ Each returns a ggplot whose \code{data} is the table that Python draws from.
 \item \code{plotChoiceOfK()}: the evidence for each number of subtypes, after
 \code{\link[=findSubtypes]{findSubtypes()}}. The one in use is shaded.
 \item \code{plotMarkers()}: each subtype's strongest markers, in 400 patients at most.
-\item \code{plotGroups()}: the mean composition of each Dirichlet group, by subtype.
+\item \code{plotGroups()}: which components of each Dirichlet group are high or low in
+each subtype.
 \item \code{plotSurvival()}: Kaplan-Meier curves and the numbers at risk, after
 \code{\link[=testSurvival]{testSurvival()}}. Up to three curves get their 95\% bands.
+\item \code{plotForest()}: the hazard ratios of its Cox model.
 }
 }
 \examples{

@@ -10,8 +10,8 @@ resultTable(fit, analysis, table = NULL, block = "joint", key = NULL)
 \item{fit}{A fit from \code{\link[=runOmidient]{runOmidient()}} or another method.}
 
 \item{analysis}{\code{"subtypes"}, \code{"associations"}, \code{"survival"}, \code{"biomarkers"},
-\code{"evaluation"}, \code{"shapley"}, \code{"imputation"}, \code{"enrichment"} or
-\code{"analyses"}.}
+\code{"differential"}, \code{"evaluation"}, \code{"shapley"}, \code{"imputation"},
+\code{"enrichment"} or \code{"analyses"}.}
 
 \item{table}{One of the tables on that analysis's page. By default the first.}
 

@@ -22,7 +22,9 @@ testSurvival(
   covariates = NULL,
   block = "joint",
   seed = 0,
-  keyAdded = NULL
+  keyAdded = NULL,
+  timeUnit = NULL,
+  horizon = NULL
 )
 }
 \arguments{
@@ -46,6 +48,11 @@ or words such as \code{Dead}/\code{Alive}.}
 \item{groupBy}{The column of groups to compare. By default, the subtypes.}
 
 \item{covariates}{Columns to adjust the Cox model for.}
+
+\item{timeUnit}{The unit of \code{time}: \code{"days"}, \code{"weeks"}, \code{"months"} or
+\code{"years"}. More than three years are drawn in years.}
+
+\item{horizon}{A time, in the unit of \code{time}, at which follow-up is cut off.}
 }
 \value{
 The fit. \code{resultTable(fit, "associations")} has the \code{effect},
@@ -55,6 +62,8 @@ The fit. \code{resultTable(fit, "associations")} has the \code{effect},
 \item \code{"tests"}: the log-rank and likelihood ratio tests.
 \item \code{"groups"}, \code{"curves"}: events and median survival; Kaplan-Meier steps.
 \item \code{"cox"}: hazard ratios against the largest group, with 95\% intervals.
+\item \code{"pairwise"}: the log-rank test and hazard ratio of each pair of groups.
+\item \code{"proportional_hazards"}: the test of \code{survival::cox.zph()}.
 \item \code{"concordance"}: how well each model ranks held-out patients.
 }
 }

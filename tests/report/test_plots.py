@@ -13,7 +13,7 @@ from sklearn.neighbors import kneighbors_graph
 
 import omidient as om
 from omidient import registry
-from omidient.analyses.subtyping.tables import _columns
+from omidient.plotting.features import shown_samples
 from omidient.results.latent import has_umap
 
 STEPS = {
@@ -132,7 +132,7 @@ def test_the_marker_heatmap_holds_the_z_scores_by_subtype(analysed):
 
 def test_a_rare_subtype_keeps_its_place_in_the_heatmap():
     labels = pd.Categorical(["S1"] * 5000 + ["S2"] * 6 + [None])
-    assert labels[_columns(labels)].value_counts().tolist() == [394, 6]
+    assert labels[shown_samples(pd.RangeIndex(len(labels)), labels)].value_counts().tolist() == [394, 6]
 
 
 def test_each_dirichlet_group_fills_its_bar(analysed):

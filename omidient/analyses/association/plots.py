@@ -19,6 +19,7 @@ def associations(canvas: Canvas, table: pd.DataFrame) -> None:
     """The association map of `om.tl.associate`: sign x -log10 p for each dimension and clinical variable.
 
     Tests without a direction are grey, untested cells are hatched, and dots mark an FDR of 5% or less.
+    A note counts what is significant but not shown.
 
     Parameters
     ----------
@@ -26,7 +27,7 @@ def associations(canvas: Canvas, table: pd.DataFrame) -> None:
         A table of `om.tl.enrich`, for up to `n_pathways` more rows; by default, that of `om.tl.analyse`.
     dimensions
         The columns, such as "joint_3" or a whole Dirichlet group, "mrna_g1"; by default those that
-        were enriched, or else every dimension.
+        were enriched, or else the latent's dimensions and each Dirichlet group: the 32 most clearly linked.
     n_variables
         Of more clinical variables than this, those with the smallest p-values are shown.
     """
@@ -36,7 +37,7 @@ def associations(canvas: Canvas, table: pd.DataFrame) -> None:
     height = 0.2 * len(rows)
     letters = max(len(short(name, 20)) for name in columns["dimension"]) if named else 4
     (ax,) = canvas.panels(
-        width=min(4.2 + 0.2 * len(columns), 11.5), height=max(height, 1.2) + 0.8 + 0.07 * letters
+        width=min(4.2 + 0.2 * len(columns), 11.5), height=max(height, 1.2) + 1 + 0.07 * letters
     )
     x, y = table["dimension"].cat.codes, table["row"].cat.codes
     scales = [
@@ -57,7 +58,7 @@ def associations(canvas: Canvas, table: pd.DataFrame) -> None:
     for strong, colour in [(True, "white"), (False, INK)]:
         dotted = (table["padj"] <= FDR) & ((table["score"].abs() > 0.6 * SCORE_LIMIT) == strong)
         ax.plot(
-            x[dotted], y[dotted], ".", color=colour, markersize=4 if named else 2.5, mew=0, rasterized=True
+            x[dotted], y[dotted], ".", color=colour, markersize=6 if named else 2.5, mew=0, rasterized=True
         )
     for border in np.flatnonzero(np.diff(rows["section"].cat.codes)):
         ax.axhline(border + 0.5, color=INK, linewidth=0.8)
@@ -65,6 +66,7 @@ def associations(canvas: Canvas, table: pd.DataFrame) -> None:
     name_ticks(ax.yaxis, rows["row"], most=42)
     ax.patch.set(hatch="////", edgecolor="#BBBBBB")
     ax.spines[:].set_visible(False)
+    canvas.note(f"Dots mark an FDR of {FDR:.0%} or less. {table['note'][0]}")
 
 
 def _name_blocks(ax: mpl.axes.Axes, columns: pd.DataFrame, named: bool) -> None:

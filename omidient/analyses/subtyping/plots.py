@@ -5,10 +5,8 @@ import numpy as np
 import pandas as pd
 
 from ...plotting.canvas import Canvas, name_ticks, plot
-from ...plotting.colours import DIVERGING, PALE
+from ...plotting.colours import DIVERGING, PALE, Z_LIMIT
 from . import tables
-
-Z_LIMIT = 2.5
 
 
 @plot(tables.choice_of_k)

@@ -2,14 +2,15 @@
 
 from collections.abc import Sequence
 
+import numpy as np
 import pandas as pd
 from mudata import MuData
 
-from ...cohort import Covariates, as_names, quoted, read_outcome
-from ...results import DEFAULT_LATENT, Draft, Fit, subtypes_in_use
-from ...results.sampling import chosen_rows, classes_of, read_labels, read_points
-from ...wording import Argument, Message, NotApplicableError, Verb
-from .groups import compare_groups
+from ...cohort import Covariates, as_names, number, one_of, quoted, read_outcome
+from ...results import DEFAULT_LATENT, Draft, Fit
+from ...results.sampling import chosen_rows, classes_of, groups_in_use, read_labels, read_points
+from ...wording import InputError, NotApplicableError, Option
+from .groups import PER_YEAR, compare_groups
 from .validation import N_FOLDS, concordance_table
 
 MOST_SAMPLES = 50_000
@@ -22,6 +23,8 @@ def survival(
     *,
     groupby: str | None = None,
     covariates: str | Sequence[str] | None = None,
+    time_unit: str | None = None,
+    horizon: float | None = None,
     use_rep: str = DEFAULT_LATENT,
     random_state: int = 0,
     key_added: str | None = None,
@@ -39,13 +42,18 @@ def survival(
         The sample column with the groups; by default the subtypes of `use_rep`.
     covariates
         Sample columns to adjust the Cox model for. A number is a slope and any other column a factor.
+    time_unit
+        The unit of `time`: "days", "weeks", "months" or "years". More than three years are drawn in years.
+    horizon
+        A time, in the unit of `time`, at which all follow-up is cut off. Later events count as censored.
 
     Returns
     -------
     The `tests`: the log-rank test, and the likelihood ratio test of the groups beyond the covariates.
 
-    `uns["omidient_survival"]`, with the key of `use_rep` in place of "omidient", also holds `groups` (events
-    and median), `curves`, `cox` (hazard ratios against the largest group) and `concordance`.
+    `uns["omidient_survival"]`, with the key of `use_rep` in place of "omidient", also holds `groups` (events,
+    median, and survival at the horizon), `curves`, `cox` (hazard ratios against the largest group),
+    `pairwise`, `proportional_hazards` and `concordance`.
 
     Examples
     --------
@@ -59,9 +67,9 @@ def survival(
     """
     draft = Draft(mdata, "survival", use_rep, key_added)
     latent, placed = read_points(mdata, use_rep)
-    if not (groupby := subtypes_in_use(mdata, use_rep, groupby)):
-        remedy = Message("Run ", Verb("subtypes"), " first, or pass ", Argument("groupby"), ".")
-        raise NotApplicableError(f"There are no subtypes for {use_rep!r}. ", remedy)
+    groupby = groups_in_use(mdata, use_rep, groupby)
+    time_unit = None if time_unit is None else one_of("time_unit", time_unit, PER_YEAR)
+    horizon = None if horizon is None else number("horizon", horizon)
     outcome, labels = read_outcome(mdata, (time, event)), read_labels(mdata, groupby)
     rows = chosen_rows(mdata.obs_names, outcome.known & labels.known, MOST_SAMPLES, random_state, "Survival")
     times, events = outcome.values[rows], outcome.events[rows]
@@ -70,15 +78,23 @@ def survival(
         raise NotApplicableError(
             f"Fewer than two groups of {groupby!r} have samples with a known {time!r} and {event!r}."
         )
-    names = as_names(covariates)
-    adjusting = Covariates.learn(mdata, names, mdata.obs_names[rows]).matrix(mdata).iloc[rows]
+    if horizon:
+        if horizon < (first := times[events > 0].min(initial=np.inf)) < np.inf:
+            raise InputError(
+                Option("horizon"),
+                f" is in the unit of {time!r}, and the first event comes at {first:g}. Raise it.",
+            )
+        times, events = np.minimum(times, horizon), events * (times <= horizon)
+    coding = Covariates.learn(mdata, names := as_names(covariates), mdata.obs_names[rows])
+    adjusting = coding.matrix(mdata).iloc[rows]
     used = adjusting.notna().all(axis=1).to_numpy() & placed[rows]
     if used.sum() < N_FOLDS or not events[used].any():
         raise NotApplicableError(
             f"Only {used.sum()} samples, {events[used].sum():.0f} with an event, have a time and each "
             f"of {quoted([use_rep, groupby, *names])}. At least {N_FOLDS}, one with an event, are needed."
         )
-    tables = compare_groups(times, events, groups, adjusting)
+    variables = [name for name, levels in coding.levels.items() for _ in levels[1:] or [name]]
+    tables = compare_groups(times, events, groups, adjusting, variables, horizon)
     predictors = {"groups": pd.get_dummies(groups).to_numpy(float)[used], "latent": latent[rows[used]]}
     if Fit.behind(mdata, use_rep).has_seen([time, event]):
         # No fold is new to a latent that was fitted to these times.
@@ -87,6 +103,7 @@ def survival(
         predictors, adjusting.to_numpy()[used], times[used], events[used], random_state
     )
     params: dict = {"time": time, "event": event, "groupby": groupby, "covariates": names or None}
-    params |= {"random_state": random_state}
+    params |= {"time_unit": time_unit, "horizon": horizon, "random_state": random_state}
+    params["references"] = [f"{name}={levels[0]}" for name, levels in coding.levels.items() if levels] or None
     draft.store(params, tables, outcome=[time, event], columns_read=[groupby, *names])
     return tables["tests"].copy()

@@ -2,34 +2,36 @@
 
 import numpy as np
 import pandas as pd
-from matplotlib.collections import PolyCollection
 
-from ...plotting.canvas import Canvas, key_of_colours, plot
+from ...plotting.canvas import Canvas, plot
+from ...plotting.colours import DIVERGING
 from ...plotting.columns import short
 from . import tables
 
 
 @plot(tables.groups)
 def groups(canvas: Canvas, table: pd.DataFrame) -> None:
-    """The mean composition of each omic's Dirichlet groups, for each subtype or class of `groupby`."""
+    """Which components of each omic's Dirichlet groups are high or low in each subtype or class of `groupby`."""
     omics, labels = table["omic"].cat.categories, table["label"].cat.categories
-    n_groups, band = table["group"].max(), len(labels) + 1.6
-    (ax,) = canvas.panels(width=1.4 * n_groups + 2, height=max(2, 0.18 * band * len(omics) + 0.5))
-    # One collection, since a panel for each group would take seconds with a dozen omics.
-    filled = table.groupby(["omic", "group", "label"], observed=True)["share"].cumsum()
-    right = table["group"] - 1 + 0.94 * filled
-    left, top = (
-        right - 0.94 * table["share"],
-        band * table["omic"].cat.codes + table["label"].cat.codes - 0.42,
-    )
-    corners = np.array([(left, top), (right, top), (right, top + 0.84), (left, top + 0.84)])
-    ax.add_collection(PolyCollection(list(corners.transpose(2, 0, 1)), facecolors=list(table["colour"])))
-    for row, omic in enumerate(omics):
-        for group in range(n_groups):
-            ax.text(group, band * row - 0.7, f"{short(omic, 13)}, group {group + 1}", size=8.5)
+    n_groups, n_components = table["group"].max(), len(table["component"].cat.categories)
+    # One image, since a panel for each group would take seconds with a dozen omics.
+    band, span = len(labels) + 2, n_components + 1
+    image = np.full((band * len(omics) - 2, span * n_groups - 1), np.nan)
+    y = band * table["omic"].cat.codes.astype(int) + table["label"].cat.codes
+    image[y, span * (table["group"] - 1) + table["component"].cat.codes] = table["z"]
+    height = max(2.2, 0.17 * len(image) + 0.8)
+    (ax,) = canvas.panels(width=max(1.4, 0.16 * span) * n_groups + 2, height=height)
+    drawn = ax.imshow(image, canvas.colormap(DIVERGING), vmin=-1, vmax=1, aspect="auto", interpolation="none")
+    for row, group in sorted(set(zip(table["omic"].cat.codes, table["group"], strict=True))):
+        ax.text(
+            span * (group - 1) - 0.5, band * row - 0.75, f"{short(omics[row], 13)}, group {group}", size=8.5
+        )
     places = np.add.outer(band * np.arange(len(omics)), range(len(labels))).ravel()
-    ax.set_yticks(places, [short(label, 16) for label in labels] * len(omics))
+    ax.set_yticks(places, [short(label, 20) for label in labels] * len(omics))
+    places = np.add.outer(span * np.arange(n_groups), range(n_components)).ravel()
+    ax.set_xticks(places, list(table["component"].cat.categories) * n_groups, size=7.5)
     ax.tick_params(length=0)
-    ax.set(xlim=(0, n_groups), ylim=(places[-1] + 0.6, -1.6), xticks=[], frame_on=False)
-    ax.set_xlabel("Mean share of each component")
-    canvas.legend(key_of_colours(table, "component"), "Component")
+    ax.set(xlabel="Component", ylim=(len(image) - 0.5, -1.8), frame_on=False)
+    label = "Mean share, as a z-score"
+    bar = canvas.figure.colorbar(drawn, label=label, shrink=min(1, 2 / height), aspect=14, extend="both")
+    bar.outline.set_visible(False)

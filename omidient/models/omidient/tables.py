@@ -4,7 +4,8 @@ import pandas as pd
 from mudata import MuData
 
 from ...plotting.colours import part_colours
-from ...plotting.columns import classes, coloured, ordered
+from ...plotting.columns import classes, ordered
+from ...plotting.features import z_scores
 from ...results import DEFAULT_LATENT, Fit
 from ...results.latent import describe, read_latent
 from ...wording import NotApplicableError, Verb
@@ -13,7 +14,8 @@ from ...wording import NotApplicableError, Verb
 def groups(mdata: MuData, *, groupby: str | None = None, use_rep: str = DEFAULT_LATENT) -> pd.DataFrame:
     """The mean of each Dirichlet group in each class, over the samples that have the omic.
 
-    Columns: `omic`, `group`, `component`, `label`, `share`, `colour`.
+    Columns: `omic`, `group`, `component`, `label`, `share`, its distance `z` from the cohort's mean in
+    standard deviations, and the component's `colour`.
     """
     dimensions = describe(mdata, use_rep)
     if not dimensions["group"].any():
@@ -24,10 +26,15 @@ def groups(mdata: MuData, *, groupby: str | None = None, use_rep: str = DEFAULT_
     (labels, _), parts = classes(mdata, groupby, use_rep), []
     for key in keys:
         latent = read_latent(mdata, key)
-        means = pd.DataFrame(latent.values).groupby(pd.Series(labels), observed=True).mean().T
+        means, scores = (
+            pd.DataFrame(values).groupby(pd.Series(labels), observed=True).mean().T
+            for values in (latent.values, z_scores(latent.values))
+        )
         columns = latent.dimensions[["omic", "group"]].assign(
             component=latent.dimensions.groupby(["omic", "group"]).cumcount() + 1
         )
-        parts += [columns.assign(label=str(label), share=shares) for label, shares in means.items()]
+        parts += [columns.assign(label=str(label), share=means[label], z=scores[label]) for label in means]
     table = ordered(pd.concat(parts), "omic", "component", "label").dropna(subset="share")
-    return coloured(table, "component", part_colours(table["component"].cat.categories))
+    return table.assign(
+        colour=table["component"].astype(str).map(part_colours(table["component"].cat.categories))
+    )

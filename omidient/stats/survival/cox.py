@@ -46,8 +46,14 @@ def fit_cox(x: np.ndarray, time: np.ndarray, event: np.ndarray, *, penalty: floa
     return CoxFit(coef / spread, covariance / np.outer(spread, spread), logliks[-1], logliks[0], estimable)
 
 
-def derivatives(sets: RiskSets, x: np.ndarray, coef: np.ndarray) -> tuple[float, np.ndarray, np.ndarray]:
-    """The log partial likelihood at `coef`, its gradient and the information matrix."""
+def derivatives(
+    sets: RiskSets, x: np.ndarray, coef: np.ndarray, by_time: np.ndarray | None = None
+) -> tuple[float, np.ndarray, np.ndarray]:
+    """The log partial likelihood at `coef`, its gradient and the information matrix.
+
+    `by_time` weighs each distinct time's part in the last two.
+    """
+    by_time = np.ones(len(sets.times)) if by_time is None else by_time
     risk = x @ coef
     risk = np.maximum(risk - risk.max(), -600)
     weights, deaths = np.exp(risk), sets.deaths.astype(int)
@@ -58,7 +64,8 @@ def derivatives(sets: RiskSets, x: np.ndarray, coef: np.ndarray) -> tuple[float,
     dying = sets.ending @ (sets.event[:, None] * weighted)
     sums = sets.at_risk_sum(weighted)[when] - gone[:, None] * dying[when]
     total, means = sums[:, 0], sums[:, 1:] / sums[:, :1]
-    hazard, spared = (np.bincount(when, share / total, len(deaths)) for share in (1, gone))
+    hazard, spared = (np.bincount(when, by_time[when] * share / total, len(deaths)) for share in (1, gone))
     expected = weights * (hazard.cumsum()[sets.index] - sets.event * spared[sets.index])
     loglik = float(sets.event @ risk - np.log(total).sum())
-    return loglik, (sets.event - expected) @ x, (expected * x.T) @ x - means.T @ means
+    gradient = (by_time[sets.index] * sets.event - expected) @ x
+    return loglik, gradient, (expected * x.T) @ x - (by_time[when] * means.T) @ means

@@ -1,0 +1,1 @@
+"""Every feature between subtypes or other classes."""
