@@ -2,8 +2,6 @@
 
 import re
 
-import numpy as np
-
 from .arrays import Omic
 from .scales import glimpse
 

@@ -3,8 +3,8 @@
 #' Each returns a ggplot whose `data` is the table that Python draws from.
 #' * `plotAssociations()`: signed -log10 p of each dimension and variable, after
 #'   [testAssociations()], with rows of pathways if there are any. Tests
-#'   without a direction are green, and dots mark an FDR of 5% or less. A
-#'   caption counts what is significant but not shown.
+#'   without a direction are grey, and dots mark an FDR of 5% or less. A
+#'   caption counts what is significant but not shown. Untested cells are buff.
 #' * `plotEnrichedTerms()`: the best gene sets of each dimension or subtype.
 #' * `plotBiomarkers()`: the best features of [findBiomarkers()].
 #' * `plotShapley()`: the values of [computeShapley()].
@@ -41,11 +41,11 @@ plotAssociations <- function(fit, enrichment = NULL, dimensions = NULL,
     marked <- tested[tested$padj <= 0.05, ]
     named <- nlevels(table$dimension) <= 48
     cells <- function(...) geom_tile(..., width = 1, height = 1)
-    green <- "#00692C"
+    ink <- "#222222"
     ggplot(table, aes(.data$dimension, .data$row)) +
         cells(aes(fill = clipped(.data$score, 10))) +
         cells(data = unsigned, fill = "#F7F7F7") +
-        cells(aes(alpha = clipped(.data$score, 10)), unsigned, fill = green) +
+        cells(aes(alpha = clipped(.data$score, 10)), unsigned, fill = ink) +
         geom_point(
             aes(colour = I(ifelse(abs(.data$score) > 6, "white", "black"))),
             marked,
@@ -66,7 +66,7 @@ plotAssociations <- function(fit, enrichment = NULL, dimensions = NULL,
         themeGrid() +
         theme(
             axis.text.x = element_text(angle = 90, hjust = 1, vjust = 0.5),
-            panel.background = element_rect(unknownColour),
+            panel.background = element_rect("#F3EBD3"),
             strip.text.x = if (named) element_blank(),
             strip.text.y = element_blank()
         ) +

@@ -51,7 +51,7 @@ trackNames <- function(variables) {
 
 # A plot has one scale of fill, which the z-scores take. So the other tiles are
 # filled directly, and unseen points carry their key.
-tiled <- function(table, height) {
+tiled <- function(table, thickness) {
     key <- table[!is.na(table$entry) & !duplicated(table$entry), ]
     key <- key[order(key$entry), ]
     key$code <- paste(key$entry)
@@ -74,7 +74,7 @@ tiled <- function(table, height) {
             width = 1, height = 1
         ) +
         geom_tile(
-            aes(height = height * .data$height), tiles,
+            aes(height = thickness * .data$height), tiles,
             fill = as.character(tiles$colour), width = 1
         ) +
         geom_point(

@@ -74,10 +74,11 @@ def test_markers_are_compared_on_the_fitting_scale_over_measured_values(plain):
     assert not {"5", "6"} & set(markers.index)
     scaled = om.cohort.Scale.learn(mdata["omic"].X, "log").apply(mdata["omic"].X)[:, 0].astype(float)
     inside, outside = scaled[truth == 0], scaled[truth == 1]
-    tests = [stats.ttest_ind(inside, outside, equal_var=e, nan_policy="omit").pvalue for e in (True, False)]
     assert markers.loc["0", "effect"] == pytest.approx(np.nanmean(inside) - np.nanmean(outside), rel=1e-4)
-    assert np.log(markers.loc["0", "pvalue"]) == pytest.approx(np.log(max(tests)), rel=1e-3)
-    np.testing.assert_allclose(markers["padj"], stats.false_discovery_control(markers["pvalue"]))
+    t = stats.ttest_ind(inside, outside, nan_policy="omit").statistic
+    error = np.sqrt(1 / np.isfinite(inside).sum() + 1 / np.isfinite(outside).sum())
+    assert markers.loc["0", "cohens_d"] == pytest.approx(t * error, rel=1e-3)
+    assert markers[["pvalue", "padj"]].isna().all(axis=None)
 
 
 def test_new_patients_are_assigned_from_a_table_of_centres(fitted, model, tmp_path):

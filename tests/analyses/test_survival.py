@@ -32,6 +32,51 @@ def test_tables_agree_with_r(fitted, r_survival):
     np.testing.assert_allclose(result["curves"].query("time > 0")["survival"], theirs)
 
 
+@pytest.mark.parametrize("step", [1, 200], ids=["few ties", "many ties"])
+def test_proportional_hazards_pairs_and_the_horizon_agree_with_r(fitted, r_survival, step):
+    obs = fitted.obs
+    obs["time"] = np.ceil(obs["time"] / step) * step
+    options = {"groupby": "subtype", "covariates": ["age", "mrna_private_1"], "horizon": 400}
+    om.tl.survival(fitted, "time", "event", **options)
+    result = fitted.uns["omidient_survival"]
+    arrays = {"t": obs["time"].clip(upper=400), "e": (obs["event"] == "Dead") & (obs["time"] <= 400)}
+    arrays |= {"g": obs["subtype"].cat.codes, "age": obs["age"], "p": obs["mrna_private_1"].cat.codes}
+    full = "coxph(Surv(t, e) ~ relevel(factor(g), 2) + age + factor(p))"
+    drift = result["proportional_hazards"]
+    assert drift["variable"].tolist() == ["subtype", "age", "mrna_private_1", "GLOBAL"]
+    theirs = r_survival(f"cox.zph({full})$table", **arrays)
+    np.testing.assert_allclose(drift[["statistic", "df", "pvalue"]], theirs, rtol=1e-5)
+    pairs = "apply(combn(0:2, 2), 2, function(own) survdiff(Surv(t, e) ~ g, subset = g %in% own)$pvalue)"
+    theirs = r_survival(f"p.adjust({pairs}, 'BH')", **arrays)
+    np.testing.assert_allclose(result["pairwise"]["padj"], theirs)
+    last = result["pairwise"].set_index(["group", "reference"]).loc["C3", "C2"]
+    theirs = r_survival(f"summary({full})$conf.int[2, -2]", **arrays)
+    np.testing.assert_allclose(last[["hazard_ratio", "lower", "upper"]], theirs, rtol=1e-5)
+    obs_arrays = arrays | {"t": obs["time"], "e": obs["event"] == "Dead"}
+    code = "with(summary(survfit(Surv(t, e) ~ g), 400), surv)"
+    np.testing.assert_allclose(result["groups"]["survival"], r_survival(code, **obs_arrays))
+
+
+def test_crossing_curves_are_flagged_and_days_are_drawn_as_years(plain):
+    rng, group = np.random.default_rng(0), np.repeat(["a", "b"], 60)
+    time = 900 * rng.weibull(np.where(group == "a", 0.7, 4))
+    mdata = plain(rng.normal(size=(120, 2)), group=group, time=time, event=True, sex=["f", "m"] * 60)
+    om.tl.survival(mdata, "time", "event", groupby="group", covariates="sex", time_unit="days")
+    forest, steps = om.pl.tables.forest(mdata), om.pl.tables.survival(mdata)
+    assert forest["row"].tolist() == ["group: a", "group: b", "sex: f", "sex: m"]
+    assert (forest["text"] == "reference").tolist() == [True, False, True, False]
+    assert forest["note"][0].endswith("not proportional for group.")
+    assert (steps["unit"][0], steps["time"].max()) == ("Years", time.max() / 365.25)
+    ticks = steps.query("tick and label == 'b'")
+    assert ticks["at_risk"].tolist() == [(time[60:] >= 365.25 * tick).sum() for tick in ticks["time"]]
+    with pytest.raises(ValueError, match="horizon is in the unit of 'time'"):
+        om.tl.survival(mdata, "time", "event", groupby="group", horizon=time.min() / 2)
+    # Nobody of the second group was followed that long.
+    mdata.obs["event"] = group == "a"
+    om.tl.survival(mdata, "time", "event", groupby="group", horizon=2000)
+    assert mdata.uns["omidient_survival"]["groups"]["survival"].isna().tolist() == [False, True]
+
+
 def test_concordance_is_held_out(fitted):
     fitted.obsm["random"] = np.random.default_rng(0).normal(size=(fitted.n_obs, 60))
     om.tl.survival(fitted, "time", "event", groupby="subtype", use_rep="random")

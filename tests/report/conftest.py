@@ -38,6 +38,7 @@ def analysed(tmp_path_factory):
     sets = {"planted": list(higher.nlargest(12).index), "random": list(mrna.var_names[::4])}
     model = om.tl.omidient(mdata, n_steps=40, progress=False)
     om.tl.analyse(mdata, model, k=3, survival=("time", "event"), labels="class", gene_sets=sets)
+    om.tl.differential(mdata, "mrna")
     om.tl.evaluate_imputation(mdata, model, shares=(0.3,))
     write_h5mu(mdata, path := tmp_path_factory.mktemp("cohort") / "analysed.h5mu")
     return read_h5mu(path)

@@ -20,6 +20,9 @@ STEPS = {
     "choice_of_k": "subtypes",
     "markers": "subtypes",
     "survival": "survival",
+    "forest": "survival",
+    "volcano": "differential",
+    "heatmap": "subtypes",
     "associations": "associate",
     "biomarkers": "biomarkers",
     "shapley": "shapley",
@@ -53,7 +56,7 @@ def test_a_plot_saves_later_and_leaves_no_trace(analysed, plot, options):
 DRAWN = sorted(
     {*registry.exports("pl")}
     - {"umap", "compare", "ism_rank", "loadings", "omic_weights", "feature_scores"}
-    - {"bayescoop_effects", "bayescoop_predictions"}
+    - {"bayescoop_effects", "bayescoop_predictions", "oncoprint"}
 )
 
 
@@ -67,7 +70,7 @@ def test_a_plot_draws_within_a_panel_in_a_palette(analysed, plot):
     assert not figure.legends
     assert all(ax.get_position().x0 > 0.5 for ax in figure.axes[1:])
     assert any(ax.has_data() for ax in figure.axes[1:])
-    if plot not in ("associations", "enrichment", "imputation"):
+    if plot not in ("associations", "enrichment", "imputation", "groups"):
         # The others draw in pixels.
         assert "#123456" in svg.getvalue()
 

@@ -34,13 +34,6 @@ def association_table(
     return pd.concat([t.assign(padj=adjusted(t["pvalue"].to_numpy())) for t in families], ignore_index=True)
 
 
-def pvalue_between(labels: pd.Categorical, variable: Variable) -> float:
-    """How clearly a variable differs between classes of samples."""
-    rows = np.flatnonzero(variable.outcome.known & labels.notna())
-    members = np.eye(len(labels.categories))[labels.codes[rows]]
-    return _test(members, [np.arange(members.shape[1])], variable, rows)["pvalue"].iloc[-1]
-
-
 def _targets(
     mdata: MuData, use_rep: str, groupby: str | None
 ) -> Iterator[tuple[pd.DataFrame, np.ndarray, list[np.ndarray]]]:

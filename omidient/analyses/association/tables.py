@@ -59,7 +59,7 @@ def associations(
 
 
 def _usual_columns(tests: pd.DataFrame, terms: pd.DataFrame | None, use_rep: str) -> list[str]:
-    """The latent's dimensions, and each Dirichlet group as a whole; of too many, those most clearly linked."""
+    """The latent's dimensions, and each Dirichlet group as a whole; of too many, the most clearly linked."""
     columns = tests.drop_duplicates("dimension").set_index("dimension")
     own = (columns["kind"] == "dimension") & (columns["key"] == use_rep)
     names = columns.index[own | (columns["kind"] == "group")]

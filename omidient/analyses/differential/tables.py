@@ -26,8 +26,8 @@ def volcano(
 ) -> pd.DataFrame:
     """Each feature's effect and evidence, with a `name` and its place for the strongest.
 
-    Columns: `group`, `feature`, `effect`, `evidence`, `padj`, `status`, `name`, `name_x`, `name_y`, the titles
-    `x_title` and `y_title`, the panel's `reach`, `note`, `colour`.
+    Columns: `group`, `feature`, `effect`, `evidence`, `padj`, `status`, `name`, `name_x`, `name_y`, the
+    panel's `reach`, `x_title`, `y_title`, `note`, `colour`.
     """
     result = Result.read(mdata, "differential", use_rep, key)
     table = (

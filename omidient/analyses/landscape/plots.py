@@ -55,7 +55,7 @@ def _draw(canvas: Canvas, table: pd.DataFrame, gap: int) -> None:
     heights = ROW_INCHES * (1 + gap / 4) * np.where(named, sizes, tables.MAX_NAMED)
     key = table.dropna(subset="entry").drop_duplicates("entry").sort_values("entry")
     n_entries = len(key) + key["key"].nunique()
-    height = max(sum(heights) + 0.1 * len(panels) + 0.7, min(0.175 * n_entries + 0.4, 7.5))
+    height = max(sum(heights) + 0.1 * len(panels) + 0.7, min(0.175 * n_entries + 0.4, 7.5) + 0.7 * (not gap))
     axes = canvas.grid(9.5, height, (len(panels), 1), sharex=True, height_ratios=heights, hspace=0)[:, 0]
     scale = ScalarMappable(Normalize(-Z_LIMIT, Z_LIMIT), DIVERGING)
     spans = table.groupby("group", observed=True)["position"].agg(["min", "max"])
@@ -81,7 +81,7 @@ def _draw(canvas: Canvas, table: pd.DataFrame, gap: int) -> None:
         axes[0].text((first + last) / 2, -0.7, short(group, letters), ha="center", va="bottom", weight="bold")
     axes[0].figure.align_ylabels(axes)
     if table["z"].notna().any():
-        place = axes[-1].inset_axes((1.03, 0.02, 0.12, min(0.1 / heights[-1], 0.3)))
+        place = axes[-1].inset_axes((1.03, 0.25 / heights[-1], 0.12, 0.1 / heights[-1]))
         bar = canvas.figure.colorbar(scale, cax=place, orientation="horizontal", ticks=[-2, 0, 2])
         place.set_title("z-score", size=8.5, pad=3)
         place.set_in_layout(False)

@@ -15,7 +15,7 @@ from ...results import DEFAULT_LATENT, Fit
 from ...results.sampling import groups_in_use
 from ...wording import InputError, NotApplicableError
 from ..subtyping.markers import find_markers
-from .tracks import PANEL, grouping, track_names, tracks, tiles
+from .tracks import PANEL, grouping, tiles, track_names, tracks
 
 N_ROWS, N_CANDIDATES = 48, 200
 # Neighbours on a chromosome would fill a panel with one row.
@@ -36,8 +36,8 @@ def heatmap(
 ) -> pd.DataFrame:
     """Clinical tracks, then each omic's strongest markers, for at most 1,000 samples in order of group.
 
-    Columns: `panel`, `row`, `group`, `position`, `sample`; `z` for a measurement, or else a `label`, its
-    `colour` and `height`, and the `key` that lists it as its `entry`-th; whether the row is `unnamed`; `note`.
+    Columns: `panel`, `row`, `group`, `position`, `sample`; `z` for a measurement, or else a `label` with its
+    `colour`, `height`, heading in the `key` and number as an `entry` there; `unnamed`, `note`.
     """
     fit, names = Fit.behind(mdata, use_rep), as_names(omics) or list(mdata.mod)
     title, labels, colours = grouping(mdata, groups_in_use(mdata, use_rep, groupby), use_rep)
@@ -98,7 +98,7 @@ def oncoprint(
     groupby: str | None = None,
     use_rep: str = DEFAULT_LATENT,
 ) -> pd.DataFrame:
-    """Clinical tracks, then the calls of each gene, for at most 1,000 samples. The columns are `heatmap`'s."""
+    """Clinical tracks, then each gene's calls, for at most 1,000 samples. The columns are `heatmap`'s."""
     calls = _calls(Fit.behind(mdata, use_rep), as_names(omics))
     title, labels, colours = grouping(mdata, groupby, use_rep)
     labels = labels.copy()

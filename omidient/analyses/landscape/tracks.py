@@ -5,6 +5,7 @@ from collections.abc import Sequence
 import numpy as np
 import pandas as pd
 from mudata import MuData
+from scipy.stats import rankdata
 
 from ...cohort import as_classes, as_names, as_numeric, holds_numbers, sample_column
 from ...plotting.colours import BLUE, OMICS, PARTS, assign, shades
@@ -12,8 +13,8 @@ from ...plotting.columns import classes, in_order
 from ...results import Result, subtype_column, subtypes_in_use
 from ...results.notes import chosen_colours
 from ...stats.pvalues import FDR
-from ..association.screen import pvalue_between
-from ..association.variables import read_variables, testable_columns
+from ..association.rank_tests import against_design
+from ..association.screen import LEAST_SAMPLES
 
 PANEL = "Samples"
 MAX_TRACKS, MAX_LEVELS, N_SHADES = 3, 8, 5
@@ -35,11 +36,20 @@ def track_names(
     """Those that were asked for, or else the few that differ most clearly between the groups."""
     if clinical is not None or not title:
         return list(dict.fromkeys(as_names(clinical)))
+    results = Result.all(mdata)
     # A time of follow-up, or its status, misleads on its own.
-    skipped = {title, *(c for r in Result.all(mdata) if r.method == "survival" for c in r.outcome)}
-    names = [name for name in testable_columns(mdata) if name not in skipped]
-    variables = read_variables(mdata, names, ()) if names else []
-    pvalues = {v.name: pvalue_between(labels, v) for v in variables if len(v.outcome.classes) <= MAX_LEVELS}
+    skipped = {
+        title,
+        *(name for r in results for name in (r.outcome if r.method == "survival" else r.columns)),
+    }
+    members, pvalues = np.eye(len(labels.categories))[labels.codes], {}
+    for name, column in mdata.obs.drop(columns=list(skipped), errors="ignore").items():
+        levels, numeric = as_classes(column), holds_numbers(column)
+        rows = levels.notna() & labels.notna()
+        if rows.sum() >= LEAST_SAMPLES and (numeric or len(levels.categories) <= MAX_LEVELS):
+            codes = levels.codes[rows]
+            design = rankdata(codes)[:, None] if numeric else np.eye(len(levels.categories))[codes]
+            pvalues[name] = against_design(members[rows], [np.arange(members.shape[1])], design)[-1, 1]
     return list(pd.Series(pvalues, dtype=float).loc[lambda p: p <= FDR].nsmallest(MAX_TRACKS).index)
 
 

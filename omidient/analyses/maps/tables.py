@@ -69,7 +69,7 @@ def _points(mdata: MuData, rows: np.ndarray, color: str | None, use_rep: str) ->
         values, colours = in_order(["All samples"] * len(rows)), {"All samples": BLUE}
     elif color and (found := _dimension_or_feature(mdata, rows, color, use_rep)):
         color, values = found
-        colours = CALLS | {"none": "#A9B4BD"}
+        colours = CALLS | {"none": "#8FB0CC"}
     elif (
         color and (column := sample_column(mdata, color)).dtype.kind in "iuf" and column.nunique() > MAX_CODES
     ):
@@ -93,6 +93,5 @@ def _dimension_or_feature(mdata: MuData, rows: np.ndarray, name: str, use_rep: s
         if (feature := name.removeprefix(f"{omic}:")) in adata.var_names:
             values, calls = scaled_values(fit, omic, [feature], rows)[:, 0], alterations(omic, fit.omic(omic))
             return f"{feature} ({omic})", call_labels(values, calls) if calls else values
-    raise InputError(
-        f"{name!r} is no sample column, dimension or feature. The columns are: {quoted(mdata.obs, 20) or 'none'}."
-    )
+    columns = quoted(mdata.obs, 20) or "none"
+    raise InputError(f"{name!r} is no sample column, dimension or feature. The columns are: {columns}.")

@@ -11,7 +11,9 @@ from ...plotting.columns import classes
 from ...results import Result
 from ...results.findings import DESCRIPTIVE, WEAK, Check, Findings, graded
 from ...stats.pvalues import FDR
+from .batches import batch_of
 from .choice import DISSOLVED, RECOVERED
+from .naming import Signature, clear_markers, signature
 
 FEW_MEMBERS = 10
 N_MARKERS = 6
@@ -41,6 +43,9 @@ class Portrait:
     traits: dict[str, pd.Series]
     # For each omic, the markers that are higher and those that are lower than in the other samples.
     markers: dict[str, tuple[list[str], list[str]]]
+    signature: Signature
+    # How it follows a technical column, if it does.
+    batch: str
 
 
 def breakdowns(findings: Findings) -> list[Breakdown]:
@@ -70,7 +75,7 @@ def portraits(findings: Findings, found: Result, variables: list[Breakdown]) -> 
         found["summary"].query("n_samples > 0"),
         classes(findings.mdata, None, findings.use_rep),
     )
-    markers = found["markers"][found["markers"]["padj"] <= FDR]
+    markers = clear_markers(findings, found["markers"])
     return [
         Portrait(
             name := str(row.subtype),
@@ -82,6 +87,8 @@ def portraits(findings: Findings, found: Result, variables: list[Breakdown]) -> 
             _firmness(row.stability, row.n_samples, structure=found.params["structure"]),
             _traits(name, variables),
             _markers(markers[markers["subtype"] == name], list(findings.mdata.mod)),
+            signature(findings, name, markers),
+            batch_of(findings, name),
         )
         for row in summary.itertuples()
     ]
@@ -99,8 +106,8 @@ def checks(found: Result) -> list[Check]:
     if smallest["n_samples"] < FEW_MEMBERS:
         evidence += f" {smallest['subtype']} has only {smallest['n_samples']} samples, which may be outliers."
     circular = (
-        "The subtypes were drawn from these same features, so some would differ even in noise, and their "
-        "p-values are circular. Use the ranking, and confirm it in another cohort."
+        "The subtypes were drawn from these same features, so some would differ even in noise, and they "
+        "get no p-values. Use the ranking, and confirm it in another cohort."
     )
     verdict = _firmness(least["stability"], smallest["n_samples"], structure=structure)
     return [Check("Subtypes", verdict, evidence), Check("Markers", DESCRIPTIVE, circular)]

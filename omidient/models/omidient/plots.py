@@ -11,7 +11,7 @@ from . import tables
 
 @plot(tables.groups)
 def groups(canvas: Canvas, table: pd.DataFrame) -> None:
-    """Which components of each omic's Dirichlet groups are high or low in each subtype or class of `groupby`."""
+    """The components of each omic's Dirichlet groups that are high or low, by subtype or by `groupby`."""
     omics, labels = table["omic"].cat.categories, table["label"].cat.categories
     n_groups, n_components = table["group"].max(), len(table["component"].cat.categories)
     # One image, since a panel for each group would take seconds with a dozen omics.

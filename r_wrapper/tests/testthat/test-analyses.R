@@ -134,6 +134,9 @@ test_that("every plot draws its table", {
     shares <- drawn(plotGroups(x, "plate"))$share
     expect_equal(sum(shares), 2 * 2 * 3, tolerance = 1e-6)
     expect_identical(levels(drawn(plotSurvival(x))$label), c("S1", "S2"))
+    expect_true("reference" %in% drawn(plotForest(x))$text)
+    tiles <- drawn(plotHeatmap(x, "plate", nFeatures = 2))
+    expect_identical(nrow(tiles), (2L + 2L * 2L) * nrow(colData(x)))
     expect_true("set1" %in% drawn(plotAssociations(x, enriched))$row)
     expect_true("set1" %in% drawn(plotEnrichedTerms(x, enriched))$term)
     expect_identical(nrow(drawn(plotBiomarkers(x, 5))), 5L)
