@@ -48,7 +48,7 @@ def speed(folder: Path) -> Iterator[dict]:
             mdata.obs["group"] = (subtype.clip(upper=1) if two else subtype).astype(str).mask(subtype < 0)
             obs = mdata.obs.loc[rows, ["group", "plate"]].astype(int)
             groups = np.unique(obs["group"])[int(two) :]
-            options = {"covariates": "plate", "reference": "0" if two else None, "scale": "linear"}
+            options = {"covariates": "plate", "reference": "0" if two else None}
             ours, theirs = [], []
             for _ in range(5):
                 start = time.process_time()

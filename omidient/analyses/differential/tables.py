@@ -9,10 +9,12 @@ from ...plotting.colours import CALLS
 from ...plotting.columns import coloured, ordered, short
 from ...results import DEFAULT_LATENT, Result
 from ...stats.pvalues import FDR
+from ...wording import Argument, NotApplicableError
 
 COLOURS = {"Higher": CALLS["amplification"], "Lower": CALLS["deep deletion"], "Not significant": "#BDBDBD"}
 # Of a panel: the room beside the points for their names, and the height of a name.
 MARGIN, LINE = 0.1, 0.065
+MAX_PANELS = 18
 
 
 def volcano(
@@ -39,6 +41,10 @@ def volcano(
     table = table[table["omic"] == (omic := omics[0] if omic is None else one_of("omic", omic, omics))]
     if group is not None:
         table = table[table["group"] == one_of("group", str(group), table["group"].unique())]
+    if (n_groups := table["group"].nunique()) > MAX_PANELS:
+        raise NotApplicableError(
+            f"{n_groups} groups are too many panels. Choose one with ", Argument("group"), "."
+        )
     tested, calls = table["pvalue"].notna().any(), (table["alteration"] != "").any()
     found = table["padj"] <= FDR
     status = np.where(found, np.where(table["statistic"] > 0, "Higher", "Lower"), "Not significant")

@@ -18,6 +18,7 @@ from ...stats.pvalues import FDR
 COPY_NUMBER_NAMES = re.compile(r"cnv|(?<![a-z])s?cna?(?![a-z])|copy|gistic", re.IGNORECASE)
 # To name a subtype, a marker needs a large effect; a mutation, this difference in frequency too.
 LARGE_EFFECT, LEAST_SHARE = 0.8, 0.25
+IN_DNA = ("gain", "loss", "mutated")
 N_OMICS, N_FEATURES = 3, 4
 MOST_SAMPLES = 10_000
 
@@ -27,46 +28,53 @@ class Signature:
     # Such as "CDKN2A loss, EGFR high"; empty if no marker is strong.
     title: str
     # The features under each heading, such as "Low mrna", the strongest omic first.
-    lines: dict[str, list[str]]
+    lines: list[tuple[str, list[str]]]
 
 
-def clear_markers(findings: Findings, markers: pd.DataFrame) -> pd.DataFrame:
+def characterise(findings: Findings, markers: pd.DataFrame) -> tuple[pd.DataFrame, dict[str, Signature]]:
+    """The markers that are worth listing, and each subtype's signature."""
+    markers = markers.astype(dict.fromkeys(["subtype", "omic", "feature"], str))
+    labels = classes(findings.mdata, None, findings.use_rep)[0]
+    omics = {name: findings.fit.omic(name) for name in markers["omic"].unique()}
+    markers = _clear(markers, omics, labels)
+    ranked = markers.sort_values("cohens_d", key=np.abs, ascending=False, kind="stable")
+    return markers, {
+        name: _signature(ranked[ranked["subtype"] == name], omics, np.asarray(labels == name))
+        for name in labels.categories
+    }
+
+
+def _clear(markers: pd.DataFrame, omics: dict[str, Omic], labels: pd.Categorical) -> pd.DataFrame:
     """The markers that are stronger than random labels would give, and at least each subtype's best.
 
     This is no test: it only keeps out the omics that have nothing to do with a subtype.
     """
-    markers = markers.astype(dict.fromkeys(["subtype", "omic", "feature"], str))
-    labels, kept = classes(findings.mdata, None, findings.use_rep)[0], []
-    for name, own in markers.groupby("omic"):
-        omic = findings.fit.omic(str(name))
-        sizes = labels[omic.present].value_counts()
-        error = np.sqrt(1 / sizes + 1 / (sizes.sum() - sizes)).rename(str).to_dict()
+    kept = list(markers["cohens_d"].abs().groupby(markers["subtype"]).idxmax())
+    for name, omic in omics.items():
+        own, sizes = markers[markers["omic"] == name], labels[omic.present].value_counts()
+        error = ((1 / sizes + 1 / (sizes.sum() - sizes)) ** 0.5).to_dict()
         chance = norm.isf(FDR / 2 / omic.shape[1]) * own["subtype"].map(error)
         kept += list(own.index[own["cohens_d"].abs() >= chance])
-    best = markers["cohens_d"].abs().groupby(markers["subtype"]).idxmax()
-    return markers[markers.index.isin([*kept, *best])]
+    return markers[markers.index.isin(kept)]
 
 
-def signature(findings: Findings, subtype: str, markers: pd.DataFrame) -> Signature:
-    markers = markers[markers["subtype"] == subtype]
-    markers = markers.sort_values("cohens_d", key=np.abs, ascending=False, kind="stable")
-    members = np.asarray(classes(findings.mdata, None, findings.use_rep)[0] == subtype)
-    names, lines = {}, dict[str, list[str]]()
-    for name in markers["omic"].unique()[:N_OMICS]:
-        omic, own = findings.fit.omic(name), markers[markers["omic"] == name]
-        states = list(_states(name, omic, own, members))
+def _signature(markers: pd.DataFrame, omics: dict[str, Omic], members: np.ndarray) -> Signature:
+    """Of one subtype's markers, strongest first. A change in the DNA leads, since it may cause the rest."""
+    parts = []
+    for name in markers["omic"].unique():
+        own, lines = markers[markers["omic"] == name], dict[str, list[str]]()
+        states = list(_states(name, omics[name], own, members))
         for feature, state in zip(own["feature"], states, strict=True):
-            heading = (
-                f"{state.capitalize()} {short(name, 16)}" if state in ("high", "low") else state.capitalize()
-            )
+            heading = state.capitalize() + f" {short(name, 16)}" * (state in ("high", "low"))
             lines[heading] = [*lines.get(heading, []), feature][:N_FEATURES]
-        best, rare = (
-            own.iloc[0],
-            len(alterations(name, omic)) == 1 and abs(own["effect"].iloc[0]) < LEAST_SHARE,
-        )
-        if abs(best["cohens_d"]) >= LARGE_EFFECT and not rare:
-            names[f"{short(best['feature'], 20)} {states[0]}"] = None
-    return Signature(", ".join(list(names)[:2]), lines)
+        best = own.iloc[0]
+        rare = states[0].endswith(("mutated", "altered")) and abs(best["effect"]) < LEAST_SHARE
+        strong = abs(best["cohens_d"]) >= LARGE_EFFECT and not rare
+        title = f"{short(best['feature'], 20)} {states[0]}" if strong else ""
+        parts.append((strong and states[0] in IN_DNA, title, list(lines.items())[:2]))
+    parts = sorted(parts, key=lambda part: not part[0])[:N_OMICS]
+    titles = list(dict.fromkeys(title for _, title, _ in parts if title))
+    return Signature(", ".join(titles[:2]), [line for *_, lines in parts for line in lines])
 
 
 def _states(name: str, omic: Omic, markers: pd.DataFrame, members: np.ndarray) -> Iterator[str]:

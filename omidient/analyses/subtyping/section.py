@@ -13,7 +13,7 @@ from ...results.findings import DESCRIPTIVE, WEAK, Check, Findings, graded
 from ...stats.pvalues import FDR
 from .batches import batch_of
 from .choice import DISSOLVED, RECOVERED
-from .naming import Signature, clear_markers, signature
+from .naming import Signature, characterise
 
 FEW_MEMBERS = 10
 N_MARKERS = 6
@@ -75,7 +75,7 @@ def portraits(findings: Findings, found: Result, variables: list[Breakdown]) -> 
         found["summary"].query("n_samples > 0"),
         classes(findings.mdata, None, findings.use_rep),
     )
-    markers = clear_markers(findings, found["markers"])
+    markers, signatures = characterise(findings, found["markers"])
     return [
         Portrait(
             name := str(row.subtype),
@@ -87,7 +87,7 @@ def portraits(findings: Findings, found: Result, variables: list[Breakdown]) -> 
             _firmness(row.stability, row.n_samples, structure=found.params["structure"]),
             _traits(name, variables),
             _markers(markers[markers["subtype"] == name], list(findings.mdata.mod)),
-            signature(findings, name, markers),
+            signatures[name],
             batch_of(findings, name),
         )
         for row in summary.itertuples()
