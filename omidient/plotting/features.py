@@ -1,6 +1,7 @@
 """Single features of an omic, as plots show them."""
 
 from collections.abc import Iterable, Mapping
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -40,5 +41,5 @@ def call_labels(values: np.ndarray, alterations: Mapping[int, str]) -> pd.Catego
     >>> call_labels(np.array([0, -2, np.nan, 1]), {-1: "loss", 1: "gain"}).tolist()
     ['none', 'deep deletion', nan, 'gain']
     """
-    words = dict(sorted({0: "none", **DEEP, **alterations}.items(), reverse=True))
+    words: dict[int, Any] = dict(sorted({0: "none", **DEEP, **alterations}.items(), reverse=True))
     return pd.Categorical(pd.Series(values).map(words), list(words.values())).remove_unused_categories()

@@ -100,7 +100,7 @@ tiled <- function(table, thickness) {
         labs(x = NULL, y = NULL) +
         themeGrid() +
         theme(
-            axis.text.y = element_text(size = 6.5),
+            axis.text.y = element_text(size = 6.5), strip.clip = "on",
             legend.text = element_text(size = 7), strip.text.y = horizontal()
         ) +
         noted(table)

@@ -51,8 +51,8 @@ Each returns a ggplot whose \code{data} is the table that Python draws from.
 \itemize{
 \item \code{plotAssociations()}: signed -log10 p of each dimension and variable, after
 \code{\link[=testAssociations]{testAssociations()}}, with rows of pathways if there are any. Tests
-without a direction are green, and dots mark an FDR of 5\% or less. A
-caption counts what is significant but not shown.
+without a direction are grey, and dots mark an FDR of 5\% or less. A
+caption counts what is significant but not shown. Untested cells are buff.
 \item \code{plotEnrichedTerms()}: the best gene sets of each dimension or subtype.
 \item \code{plotBiomarkers()}: the best features of \code{\link[=findBiomarkers]{findBiomarkers()}}.
 \item \code{plotShapley()}: the values of \code{\link[=computeShapley]{computeShapley()}}.

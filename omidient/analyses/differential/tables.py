@@ -94,6 +94,6 @@ def _places(named: pd.DataFrame, table: pd.DataFrame) -> pd.DataFrame:
         panel = table[table["group"] == group]
         lines = min(LINE, 1 / len(side)) * panel["evidence"].max() * np.arange(len(side))
         heights = np.minimum.accumulate(side["evidence"].to_numpy() + lines) - lines
-        places.loc[side.index, "name_y"] = np.maximum(heights, lines[::-1])
-        places.loc[side.index, "name_x"] = (1 if higher else -1) * (1 + MARGIN) * panel["effect"].abs().max()
+        x = (1 if higher else -1) * (1 + MARGIN) * panel["effect"].abs().max()
+        places.update(pd.DataFrame({"name_x": x, "name_y": np.maximum(heights, lines[::-1])}, side.index))
     return places

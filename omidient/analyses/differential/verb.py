@@ -95,7 +95,7 @@ def differential(
         set(mdata.mod) if clustered else omics_behind(mdata, groupby, use_rep, copies=clustered is None)
     )
 
-    tables = []
+    tables: list[pd.DataFrame] = []
     for name, omic in cohort.sorted().omics.items():
         rows = chosen_rows(
             cohort.samples, usable & omic.present, MOST_SAMPLES, random_state, "The comparison"

@@ -56,7 +56,14 @@ def _draw(canvas: Canvas, table: pd.DataFrame, gap: int) -> None:
     key = table.dropna(subset="entry").drop_duplicates("entry").sort_values("entry")
     n_entries = len(key) + key["key"].nunique()
     height = max(sum(heights) + 0.1 * len(panels) + 0.7, min(0.175 * n_entries + 0.4, 7.5) + 0.7 * (not gap))
-    axes = canvas.grid(9.5, height, (len(panels), 1), sharex=True, height_ratios=heights, hspace=0)[:, 0]
+    # Within a user's axes, a key as tall as all panels needs a column of its own.
+    widths = [1] if canvas.ax is None else [3.5, 1]
+    grid = canvas.grid(
+        9.5, height, (len(panels), len(widths)), height_ratios=heights, width_ratios=widths, hspace=0
+    )
+    axes = canvas.axes = list(grid[:, 0])
+    for spare in grid[:, 1:].flat:
+        spare.remove()
     scale = ScalarMappable(Normalize(-Z_LIMIT, Z_LIMIT), DIVERGING)
     spans = table.groupby("group", observed=True)["position"].agg(["min", "max"])
     for ax, (name, panel), with_names in zip(axes, panels.items(), named, strict=True):
@@ -77,11 +84,14 @@ def _draw(canvas: Canvas, table: pd.DataFrame, gap: int) -> None:
         if not gap and ax is not axes[0]:
             ax.set_ylabel(short(name, 14), weight="bold", color=INK)
     for group, (first, last) in spans.iterrows():
-        letters = max(int(75 * (last - first + 1) / image.shape[2]), 3)
-        axes[0].text((first + last) / 2, -0.7, short(group, letters), ha="center", va="bottom", weight="bold")
+        # A group that is too narrow for its name is still in the key.
+        if (letters := int(70 * (last - first + 1) / image.shape[2])) >= min(len(str(group)), 8):
+            axes[0].text(
+                (first + last) / 2, -0.7, short(group, letters), ha="center", va="bottom", weight="bold"
+            )
     axes[0].figure.align_ylabels(axes)
     if table["z"].notna().any():
-        place = axes[-1].inset_axes((1.03, 0.25 / heights[-1], 0.12, 0.1 / heights[-1]))
+        place = axes[-1].inset_axes((1.03, 0.25 / heights[-1], 0.085, 0.1 / heights[-1]))
         bar = canvas.figure.colorbar(scale, cax=place, orientation="horizontal", ticks=[-2, 0, 2])
         place.set_title("z-score", size=8.5, pad=3)
         place.set_in_layout(False)
@@ -105,6 +115,7 @@ def _legend(canvas: Canvas, key: pd.DataFrame) -> None:
     for heading, own in key.groupby("key", sort=False):
         entries += [(heading, "none"), *zip(own["label"], own["colour"], strict=True)]
     legend = canvas.legend(entries, fontsize=8, labelspacing=0.3)
+    legend.set_in_layout(canvas.ax is None)
     for text, (_, colour) in zip(legend.get_texts(), entries, strict=True):
         text.set_fontweight("bold" if colour == "none" else "normal")
 

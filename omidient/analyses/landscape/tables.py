@@ -65,9 +65,10 @@ def heatmap(
         scores = z_scores(values)
         chosen = best.reset_index(drop=True).iloc[_distinct(scores, n_each, MAX_CORRELATION)]
         chosen = chosen.assign(
-            group=labels.categories.get_indexer(chosen["subtype"]), low=chosen["effect"] < 0
+            group=labels.categories.get_indexer(pd.Index(chosen["subtype"])), low=chosen["effect"] < 0
         )
-        for column, feature in chosen.sort_values(["group", "low"], kind="stable")["feature"].items():
+        chosen = chosen.sort_values(["group", "low"], kind="stable")
+        for column, feature in zip(chosen.index, chosen["feature"], strict=True):
             parts.append(
                 tiles(name, feature, call_labels(values[:, column], calls), CALLS)
                 if calls

@@ -60,7 +60,7 @@ def tracks(mdata: MuData, names: Sequence[str], rows: np.ndarray, use_rep: str) 
         column = sample_column(mdata, name)
         graded = holds_numbers(column) or getattr(column.dtype, "ordered", False)
         if holds_numbers(column) and column.nunique() > N_SHADES:
-            labels, colours = _fifths(as_numeric(column)), {}
+            labels, colours = _fifths(as_numeric(column)), dict[str, str]()
         else:
             labels, colours = classes(mdata, name, use_rep)
         if graded and not chosen_colours(mdata, name):

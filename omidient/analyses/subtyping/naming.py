@@ -71,10 +71,12 @@ def _signature(markers: pd.DataFrame, omics: dict[str, Omic], members: np.ndarra
         rare = states[0].endswith(("mutated", "altered")) and abs(best["effect"]) < LEAST_SHARE
         strong = abs(best["cohens_d"]) >= LARGE_EFFECT and not rare
         title = f"{short(best['feature'], 20)} {states[0]}" if strong else ""
-        parts.append((strong and states[0] in IN_DNA, title, list(lines.items())[:2]))
+        parts.append((strong and states[0] in IN_DNA, title, list(lines.items())))
     parts = sorted(parts, key=lambda part: not part[0])[:N_OMICS]
     titles = list(dict.fromkeys(title for _, title, _ in parts if title))
-    return Signature(", ".join(titles[:2]), [line for *_, lines in parts for line in lines])
+    # A card has room for both directions of one omic, and the main direction of the next.
+    shown = [line for place, (*_, listed) in enumerate(parts) for line in listed[: 1 if place else 2]]
+    return Signature(", ".join(titles[:2]), shown)
 
 
 def _states(name: str, omic: Omic, markers: pd.DataFrame, members: np.ndarray) -> Iterator[str]:
