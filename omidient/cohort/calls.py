@@ -11,8 +11,9 @@ MUTATIONS = re.compile("mut|maf|snv|variant", re.IGNORECASE)
 
 
 def alterations(name: str, omic: Omic) -> dict[int, str]:
-    """The alteration for each sign: of 0/1 values, or of GISTIC's calls from -2 to 2. None for other omics.
+    """The alteration for each sign: of 0/1 values, or of GISTIC's calls from -2 to 2. Empty for other omics.
 
+    >>> import numpy as np
     >>> alterations("cnv", Omic.of(range(2), np.array([[0.0, -2], [1, np.nan]])))
     {-1: 'loss', 1: 'gain'}
     """

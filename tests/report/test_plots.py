@@ -70,7 +70,7 @@ def test_a_plot_draws_within_a_panel_in_a_palette(analysed, plot):
     assert not figure.legends
     assert all(ax.get_position().x0 > 0.5 for ax in figure.axes[1:])
     assert any(ax.has_data() for ax in figure.axes[1:])
-    if plot not in ("associations", "enrichment", "imputation", "groups"):
+    if plot not in ("associations", "enrichment", "imputation", "groups", "volcano"):
         # The others draw in pixels.
         assert "#123456" in svg.getvalue()
 

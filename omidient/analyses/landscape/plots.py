@@ -57,7 +57,7 @@ def _draw(canvas: Canvas, table: pd.DataFrame, gap: int) -> None:
     n_entries = len(key) + key["key"].nunique()
     height = max(sum(heights) + 0.1 * len(panels) + 0.7, min(0.175 * n_entries + 0.4, 7.5) + 0.7 * (not gap))
     # Within a user's axes, a key as tall as all panels needs a column of its own.
-    widths = [1] if canvas.ax is None else [3.5, 1]
+    widths = [1] if canvas.ax is None else [2.6, 1]
     grid = canvas.grid(
         9.5, height, (len(panels), len(widths)), height_ratios=heights, width_ratios=widths, hspace=0
     )
