@@ -143,9 +143,7 @@ def stub(module: ModuleType) -> str:
     for name, home in module._homes.items():
         home, package = resolve_name(home, "omidient"), module.__name__
         lines.append(f"from {package if home == f'{package}.{name}' else home} import {name} as {name}\n")
-    return (
-        f"# {NOTE}\n# ruff: noqa: I001\n" + "".join(sorted(lines)) + "\n__version__: str\n" * (module is om)
-    )
+    return f"# {NOTE}\n" + "".join(sorted(lines)) + "\n__version__: str\n" * (module is om)
 
 
 def r_names() -> str:

@@ -12,7 +12,7 @@
 #' @inheritParams findSubtypes
 #' @param x A fit, or a cohort in any form that [runOmidient()] takes.
 #' @param colourBy A column of `colData(fit)`, a dimension such as `"joint_2"`,
-#'   or a feature such as `"ESR1"` or `"protein:ESR1"`. By default, the subtypes.
+#'   or a feature such as `"ESR1"` or `"protein:ESR1"`. By default, subtypes.
 #' @param layout `"pca"` is instant. `"umap"` parts groups more clearly, but the
 #'   first of a session takes some tens of seconds to compile.
 #' @return A ggplot.

@@ -31,7 +31,7 @@ plotImputation(fit, key = NULL)
 \item{fit}{A fit from \code{\link[=runOmidient]{runOmidient()}} or another method.}
 
 \item{colourBy}{A column of \code{colData(fit)}, a dimension such as \code{"joint_2"},
-or a feature such as \code{"ESR1"} or \code{"protein:ESR1"}. By default, the subtypes.}
+or a feature such as \code{"ESR1"} or \code{"protein:ESR1"}. By default, subtypes.}
 
 \item{layout}{\code{"pca"} is instant. \code{"umap"} parts groups more clearly, but the
 first of a session takes some tens of seconds to compile.}

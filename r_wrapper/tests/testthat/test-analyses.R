@@ -145,13 +145,13 @@ test_that("every plot draws its table", {
 
 test_that("the numbers at risk are those of survival::survfit", {
     patients <- as.data.frame(colData(analysedFit))
-    times <- c(0, 3, 4.5, 1000)
+    ticks <- subset(plotSurvival(analysedFit)$data, tick)
     curves <- survival::survfit(
         survival::Surv(time, died) ~ omidient_subtype, patients
     )
     expect_equal(
-        atRisk(resultTable(analysedFit, "survival", "curves"), times)$at_risk,
-        summary(curves, times, extend = TRUE)$n.risk
+        ticks$at_risk,
+        summary(curves, unique(ticks$time), extend = TRUE)$n.risk
     )
 })
 

@@ -1,7 +1,8 @@
 test_that("features are tested as by limma, and calls are counted and drawn", {
     withr::local_seed(1)
     named <- function(values) {
-        matrix(values, 20, dimnames = list(paste0("g", 1:20), paste0("p", 1:40)))
+        ids <- list(paste0("g", 1:20), paste0("p", 1:40))
+        matrix(values, 20, dimnames = ids)
     }
     mrna <- named(rnorm(800, sd = rep(1:2, 400)))
     mutation <- named(as.numeric(runif(800) < 0.3))
