@@ -142,7 +142,7 @@ def _doubles(buffer: bytearray) -> np.ndarray:
 
 
 def _unpack_numbers(record: Record) -> Any:
-    values = _doubles(record["values"]).reshape(record["shape"] or -1, order="F")
+    values = _doubles(record["values"]).reshape(record.get("shape") or -1, order="F")
     if record["mode"] == "double":
         return values
     dtype: type = bool if record["mode"] == "logical" else np.int32
@@ -159,7 +159,7 @@ def _unpack_numbers(record: Record) -> Any:
 def _unpack_text(record: Record) -> Any:
     values = np.array(listed(record["values"]), dtype=object)
     values[np.frombuffer(record["missing"], bool)] = None
-    return values.reshape(record["shape"], order="F") if record["shape"] else values.tolist()
+    return values.reshape(record["shape"], order="F") if record.get("shape") else values.tolist()
 
 
 def _unpack_factor(record: Record) -> pd.Categorical:
