@@ -2,7 +2,7 @@
 
     python benchmarks/enrichment.py
 
-Needs R with clusterProfiler, org.Hs.eg.db and GO.db. Both sides run on one core, after a warm-up. Ours is the
+Needs R with clusterProfiler and org.Hs.eg.db. Both sides run on one core, after a warm-up. Ours is the
 whole call, from MuData to table. The peer is only its loop of `GSEA` or `enricher` calls at their defaults,
 on lists that are already ranked and already in R.
 """
@@ -49,11 +49,9 @@ def planted(sets: GeneSets, genes: pd.Index, n_dimensions: int) -> MuData:
 
 def cases() -> Iterator[tuple[str, MuData, GeneSets]]:
     """A fit has over 100 dimensions; the slow cases take fewer, which counts against our fixed costs."""
-    go_brca, kegg, go = (
-        load_gene_sets(name, r_database=session.sqlite_path) for name in ("go_brca", "kegg_2011", "go")
-    )
+    kegg, go = (load_gene_sets(name, r_database=session.sqlite_path) for name in ("kegg_2011", "go"))
     brca = om.datasets.brca()
-    for name, sets, n_dimensions in (("KEGG", kegg, 120), ("GO", go_brca, 20)):
+    for name, sets, n_dimensions in (("KEGG", kegg, 120), ("GO", go, 20)):
         brca.obsm["X_latent"] = PCA(n_dimensions, random_state=0).fit_transform(brca["mrna"].X)
         yield f"breast cancer, {name}", brca, sets
     genome = pd.Index(go.pairs["gene"].unique())

@@ -1,19 +1,19 @@
 """Rebuild omidient/analyses/enrichment/data from the installed R packages org.Hs.eg.db and GO.db.
 
-Run it again whenever the genes of `om.datasets.brca()` change, and bring the versions in NOTICE up to date.
+Afterwards, bring the versions in NOTICE up to date.
 """
 
-import json
-import lzma
+from functools import partial
 
+import numpy as np
 import pandas as pd
 
-import omidient as om
 from omidient.analyses.enrichment import bioconductor
-from omidient.analyses.enrichment.ids import DATA, to_entrez
+from omidient.analyses.enrichment.ids import DATA
 from omidient.r.session import sqlite_path
 
-SMALLEST_SET = 5
+ONTOLOGIES = {"bp": "biological process", "mf": "molecular function", "cc": "cellular component"}
+select = partial(bioconductor.select, sqlite_path)
 
 
 def names(table: str, column: str) -> pd.DataFrame:
@@ -24,7 +24,7 @@ def names(table: str, column: str) -> pd.DataFrame:
         WHERE gene_type != 'biological-region' AND {column} NOT GLOB 'LOC[0-9]*' AND {column} NOT LIKE '% %'
         ORDER BY gene_type != 'protein-coding', entrez, name
     """
-    return bioconductor.select(sqlite_path, "org.Hs.eg.db", sql)
+    return select("org.Hs.eg.db", sql)
 
 
 def write_ids() -> None:
@@ -42,25 +42,27 @@ def write_ids() -> None:
     table.to_csv(DATA / "human_genes.tsv.xz", sep="\t")
 
 
-def write_go() -> None:
-    mdata = om.datasets.brca()
-    ids = [
-        *mdata["mrna"].var["entrez"].dropna(),
-        *(name for adata in mdata.mod.values() for name in adata.var_names),
-    ]
-    genes = sorted({entrez for name in ids if (entrez := to_entrez(name))}, key=int)
-    go = bioconductor.go(sqlite_path)
-    sets = go.pairs[go.pairs["gene"].isin(genes)].groupby("term")["gene"].agg(lambda x: sorted(x, key=int))
-    sets = sets[sets.map(len) >= SMALLEST_SET]
-    bundle = {
-        "source": f"{go.source}, cut to the genes of the bundled breast cancer cohort",
-        "cut_to": genes,
-        "names": {term: go.names[term] for term in sets.index},
-        "genes": sets.to_dict(),
-    }
-    (DATA / "go_brca.json.xz").write_bytes(lzma.compress(json.dumps(bundle, separators=(",", ":")).encode()))
+def write_go(ontology: str) -> None:
+    """A term holds the genes of its descendants too."""
+    sql = f"""SELECT DISTINCT go_id, CAST(gene_id AS INTEGER) AS gene
+        FROM go_{ontology}_all JOIN genes USING (_id) ORDER BY go_id, gene"""
+    pairs = select("org.Hs.eg.db", sql)
+    titles = select("GO.db", "SELECT go_id, term FROM go_term").set_index("go_id")["term"]
+    release = select("org.Hs.eg.db", "SELECT value FROM metadata WHERE name = 'GOSOURCEDATE'")["value"][0]
+    sizes = pairs.groupby("go_id").size()
+    genes, members = np.unique(pairs["gene"], return_inverse=True)
+    np.savez_compressed(
+        DATA / f"go_{ontology}.npz",
+        source=f"GO {ONTOLOGIES[ontology]}, release {release}",
+        terms=sizes.index.to_numpy("S"),
+        titles=titles.reindex(sizes.index, fill_value="").to_numpy("S"),
+        sizes=sizes.to_numpy(),
+        genes=genes,
+        steps=np.diff(members, prepend=0).astype(np.uint16),
+    )
 
 
 if __name__ == "__main__":
     write_ids()
-    write_go()
+    for ontology in ONTOLOGIES:
+        write_go(ontology)

@@ -94,7 +94,7 @@ def ask(
         # Loading a model may load torch, which most analyses do without.
         model = om.load(model_file) if model_file and entry.needs_model else None
         usual = {"key_added": usual_key(entry.result, use_rep), "groupby": subtype_column(use_rep)}
-        if usual["groupby"] not in mdata.obs:
+        if usual["groupby"] not in mdata.obs or "statistics" in settings:
             del usual["groupby"]
         settings = {
             name: value for name, value in usual.items() if name in settable(entry.function)

@@ -87,7 +87,7 @@ def demo(
     from .summary import agreement_with_pam50
 
     if not fit_only:
-        usual = Questions(survival="time,event", labels="subtype", gene_sets="go_brca")
+        usual = Questions(survival="time,event", labels="subtype", gene_sets="go")
         questions = replace(usual, **{name: value for name, value in vars(questions).items() if value})
     job = Run(method, parse_settings(settings), questions, {}, work.seed, analyse=not fit_only)
     mdata = om.datasets.brca()

@@ -121,7 +121,7 @@ class Questions:
     ] = None
     labels: Annotated[str | None, option("COLUMN", "Known classes to score the latent against.")] = None
     gene_sets: Annotated[
-        str | None, option("SOURCE", "For enrichment: kegg, go, a GMT file or a table of terms and genes.")
+        str | None, option("SOURCE", "For enrichment: go, kegg, reactome, hallmark, a GMT file or a table.")
     ] = None
     gene_omic: Annotated[str | None, option("OMIC", "The omic of genes. Default: the first that maps.")] = (
         None

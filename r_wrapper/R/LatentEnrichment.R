@@ -1,26 +1,38 @@
 #' The result of an enrichment
 #'
-#' What [enrichLatents()] returns: one table for all dimensions and, if
-#' clusterProfiler made it, that package's own object for each.
+#' What [enrichLatents()] returns: one table for all dimensions, and a list with
+#' an element for each. `length()`, `names()`, `[`, `[[`, `$` and `lapply()`
+#' work as on any list.
 #'
 #' @param x,object A `LatentEnrichment`.
-#' @param i One of `names(x)`: a dimension, followed for over-representation by
+#' @param i,name Of `names(x)`: a dimension, followed for over-representation by
 #'   `_up` or `_down`.
-#' @param j,... Not used.
+#' @param maxPadj Keep the terms with `p.adjust` up to this.
+#' @param j,drop Not used.
+#' @param ... For anything but a `LatentEnrichment`, `setReadable()` passes
+#'   these on to clusterProfiler's function of that name.
 #' @return `as.data.frame()`: a row for each dimension and term, with the
 #'   columns `dimension`, `kind` and `direction` and then clusterProfiler's, as
-#'   in Python. `x[[i]]`: a `gseaResult` or `enrichResult`, which
-#'   `enrichplot::dotplot()` draws. `metadata()`: the `method`, the `engine`,
-#'   the source and date of the `geneSets`, and the shares of features `mapped`
-#'   to a gene and `annotated` to a set.
+#'   in Python.
+#'
+#'   `x[[i]]`: a `gseaResult` or `enrichResult` of the terms with `p.adjust` up
+#'   to 0.05, or up to the `maxPadj` below 1 that [enrichLatents()] was given.
+#'   Without clusterProfiler, that part of the table, with all its terms.
+#'
+#'   `asCompareCluster()`: a `compareClusterResult` of all dimensions, which
+#'   `enrichplot::dotplot()` draws side by side.
+#'
+#'   `setReadable()`: `x` with human gene symbols in place of feature names.
+#'
+#'   `metadata()`: the `method`, the `engine`, the source and date of the
+#'   `geneSets`, the shares of features `mapped` to a gene and `annotated` to a
+#'   set, and their `symbols`.
 #' @examplesIf omidientAvailable()
 #' fit <- runOmidient(brcaCohort(), nSteps = 20)
-#' enriched <- enrichLatents(
-#'     fit, "mrna", "go_brca",
-#'     groupBy = "subtype", dimensions = "subtype=Basal"
-#' )
+#' enriched <- enrichLatents(fit, "mrna", "go", "ora", groupBy = "subtype")
+#' names(enriched)
 #' if (requireNamespace("enrichplot")) {
-#'     enrichplot::dotplot(enriched[["subtype=Basal"]])
+#'     enrichplot::dotplot(asCompareCluster(setReadable(enriched)))
 #' }
 #' @name LatentEnrichment-class
 #' @aliases LatentEnrichment
@@ -37,24 +49,114 @@ as.data.frame.LatentEnrichment <- function(x, ...) {
 #' @rdname LatentEnrichment-class
 #' @export
 setMethod("names", "LatentEnrichment", function(x) {
-    as.character(names(x@results))
+    as.character(names(as.list(x)))
 })
+
+isGsea <- function(x) {
+    metadata(x)$method == "gsea"
+}
+
+#' @rdname LatentEnrichment-class
+#' @method as.list LatentEnrichment
+#' @export
+as.list.LatentEnrichment <- function(x, ...) {
+    if (length(x@results)) x@results else splitTable(x@table, isGsea(x))
+}
+
+#' @rdname LatentEnrichment-class
+#' @export
+setMethod("length", "LatentEnrichment", function(x) length(as.list(x)))
 
 #' @rdname LatentEnrichment-class
 #' @export
 setMethod("[[", "LatentEnrichment", function(x, i, j, ...) {
-    if (metadata(x)$engine != "clusterProfiler") {
-        fail(
-            "gseapy made this, so it is only a table: as.data.frame(x). ",
-            "For clusterProfiler's objects, run ", installClusterProfiler,
-            " and enrich again with that engine."
-        )
-    }
     if (is.character(i)) {
         requireKnown(i, names(x), "result")
     }
-    x@results[[i]]
+    as.list(x)[[i]]
 })
+
+#' @rdname LatentEnrichment-class
+#' @export
+setMethod("$", "LatentEnrichment", function(x, name) x[[name]])
+
+#' @rdname LatentEnrichment-class
+#' @export
+setMethod("[", "LatentEnrichment", function(x, i, j, ..., drop = TRUE) {
+    chosen <- if (!missing(i) && is.character(i)) i else names(x)[i]
+    requireKnown(chosen, names(x), "result")
+    place <- match(resultNames(x@table, isGsea(x)), chosen)
+    x@table <- x@table[order(place, na.last = NA), , drop = FALSE]
+    x@results <- x@results[intersect(chosen, names(x@results))]
+    x
+})
+
+geneColumnOf <- function(x) {
+    if (isGsea(x)) "core_enrichment" else "geneID"
+}
+
+#' @rdname LatentEnrichment-class
+#' @export
+asCompareCluster <- function(x, maxPadj = 0.05) {
+    if (!requireNamespace("clusterProfiler", quietly = TRUE)) {
+        fail("This needs clusterProfiler. Run ", installClusterProfiler, ".")
+    }
+    table <- findings(x@table, maxPadj)
+    if (!nrow(table)) {
+        fail("No term has a p.adjust of ", maxPadj, " or less.")
+    }
+    rows <- data.frame(
+        Cluster = resultNames(table, isGsea(x)), table[-(1:3)],
+        row.names = NULL, check.names = FALSE
+    )
+    genes <- lapply(split(rows[[geneColumnOf(x)]], rows$Cluster), function(of) {
+        genes <- unique(unlist(strsplit(of, "/", fixed = TRUE)))
+        # For GSEA, clusterProfiler reads the genes from the names.
+        stats::setNames(genes, genes)
+    })
+    symbols <- metadata(x)$symbols
+    new(
+        "compareClusterResult",
+        compareClusterResult = rows, geneClusters = genes,
+        fun = if (isGsea(x)) "GSEA" else "enricher",
+        keytype = keytypeOf(names(symbols), symbols),
+        readable = isTRUE(metadata(x)$readable),
+        gene2Symbol = c(character(), symbols)
+    )
+}
+
+#' @rdname LatentEnrichment-class
+#' @export
+setReadable <- function(x, ...) {
+    if (!is(x, "LatentEnrichment")) {
+        return(clusterProfiler::setReadable(x, ...))
+    }
+    symbols <- metadata(x)$symbols
+    if (is.null(symbols)) {
+        fail("This result is of an earlier release. Run enrichLatents() again.")
+    }
+    if (isTRUE(metadata(x)$readable)) {
+        return(x)
+    }
+    column <- geneColumnOf(x)
+    spelled <- function(table) {
+        genes <- strsplit(table[[column]], "/", fixed = TRUE)
+        names <- unlist(genes)
+        known <- ifelse(names %in% names(symbols), symbols[names], names)
+        byRow <- split(known, rep(seq_along(genes), lengths(genes)))
+        table[[column]] <- unname(vapply(byRow, paste, "", collapse = "/"))
+        table
+    }
+    x@table <- spelled(x@table)
+    x@results <- lapply(x@results, function(result) {
+        result@result <- spelled(result@result)
+        result@gene2Symbol <- symbols
+        result@readable <- TRUE
+        result
+    })
+    metadata(x)$readable <- TRUE
+    x
+}
 
 #' @rdname LatentEnrichment-class
 #' @export

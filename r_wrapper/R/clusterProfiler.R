@@ -7,11 +7,10 @@ withClusterProfiler <- function(prepared, options, progress) {
         direction = if (gsea) "" else c("up", "down"),
         dimension = prepared$dimensions, stringsAsFactors = FALSE
     )
-    shared <- list(
+    shared <- c(callPython("enrichments.sets", query = prepared$query), list(
         minGSSize = options$min_size, maxGSSize = options$max_size,
-        pvalueCutoff = 1, pAdjustMethod = "BH",
-        TERM2GENE = prepared$term2gene, TERM2NAME = prepared$term2name
-    )
+        pvalueCutoff = 1, pAdjustMethod = "BH"
+    ))
     advance <- progressBar()
     results <- lapply(seq_len(nrow(runs)), function(i) {
         on.exit(if (isTRUE(progress)) advance(i, nrow(runs)))
@@ -31,12 +30,55 @@ withClusterProfiler <- function(prepared, options, progress) {
         query = prepared$query, method = options$method, tables = tables,
         max_padj = options$max_padj
     )
-    found$results <- lapply(withoutNulls(results), function(result) {
-        kept <- which(result@result$p.adjust <= options$max_padj)
-        result@result <- result@result[kept, , drop = FALSE]
+    cutoff <- if (options$max_padj < 1) options$max_padj else 0.05
+    rows <- splitTable(findings(found$table, cutoff), gsea)
+    keytype <- keytypeOf(prepared$genes$name, prepared$genes$symbol)
+    results <- withoutNulls(results)
+    found$results <- Map(function(result, name) {
+        # Python's rows, since their p-values are the calibrated ones.
+        own <- if (is.null(rows[[name]])) found$table[0, ] else rows[[name]]
+        result@result <- data.frame(
+            own[-(1:3)],
+            row.names = own$ID, check.names = FALSE
+        )
+        result@keytype <- keytype
+        if (gsea) {
+            result@params$pvalueCutoff <- cutoff
+        } else {
+            result@pvalueCutoff <- cutoff
+        }
         result
-    })
+    }, results, names(results))
     found
+}
+
+# enrichplot draws whatever an object holds, so objects hold only these rows.
+findings <- function(table, maxPadj) {
+    table[table$p.adjust <= maxPadj, , drop = FALSE]
+}
+
+# The rows of each dimension and, for over-representation, direction.
+splitTable <- function(table, gsea) {
+    split(table, resultNames(table, gsea))
+}
+
+resultNames <- function(table, gsea) {
+    names <- table$dimension
+    if (!gsea) {
+        names <- sprintf("%s_%s", names, table$direction)
+    }
+    factor(names, unique(names))
+}
+
+# What clusterProfiler's setReadable() looks the names up as.
+keytypeOf <- function(names, symbols) {
+    known <- names[names != symbols]
+    shares <- c(
+        SYMBOL = mean(names == symbols),
+        ENTREZID = sum(grepl("^[0-9]+$", known)) / length(names),
+        ENSEMBL = sum(grepl("^ENSG[0-9]+$", known)) / length(names)
+    )
+    if (max(shares) > 0.5) names(which.max(shares)) else "UNKNOWN"
 }
 
 runGsea <- function(query, run, shared, seed) {

@@ -95,7 +95,7 @@ plotEnrichedTerms <- function(fit, enrichment = NULL, dimensions = NULL,
             "-log10 FDR",
             max_size = 6, limits = c(0, 8), breaks = c(2, 4, 8)
         ) +
-        labs(x = NULL, y = NULL) +
+        labs(x = NULL, y = NULL, caption = table$note[[1]]) +
         themeGrid(slanted = TRUE) +
         theme(panel.grid.major = element_line(pale, linewidth = 0.3))
 }

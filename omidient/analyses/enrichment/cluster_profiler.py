@@ -45,7 +45,7 @@ class ClusterProfiler:
         self.options: list[Any] = [*tables, query.min_size, query.max_size]
 
     def gsea(self, dimension: str, random_state: int) -> pd.DataFrame:
-        if not len(self.query.sets(dimension)[0]):
+        if not self.query.n_testable(dimension):
             return pd.DataFrame()
         return to_frame(call(COLUMNS, call(GSEA, *self.query.ranked(dimension), *self.options, random_state)))
 

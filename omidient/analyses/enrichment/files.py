@@ -1,6 +1,7 @@
 """Gene sets from GMT files and term-gene tables."""
 
 import gzip
+from collections.abc import Mapping
 from pathlib import Path
 
 import pandas as pd
@@ -32,20 +33,26 @@ def _is_gene(name: str) -> bool:
     return to_entrez(name, aliases=False) is not None
 
 
+def named_columns(table: pd.DataFrame, roles: Mapping[str, tuple[str, ...]]) -> dict[str, pd.Series]:
+    """The column that plays each role, if any has one of its names in any case."""
+    columns = {str(name).strip().lower(): column for name, column in table.items()}
+    found = {role: [name for name in names if name in columns] for role, names in roles.items()}
+    return {role: columns[names[0]] for role, names in found.items() if names}
+
+
 def from_table(table: pd.DataFrame, source: str) -> GeneSets:
     """Columns are found by name; failing that they are term, gene and name, in clusterProfiler's order."""
-    # R's write.csv puts row numbers in a column without a name.
-    columns = {str(name).strip().lower(): column for name, column in table.items() if name != ""}
-    found = {role: next((columns[n] for n in names if n in columns), None) for role, names in ROLES.items()}
-    terms, genes, names = found.values()
+    terms, genes, names = map(named_columns(table, ROLES).get, ROLES)
     if terms is None or genes is None:
+        # R's write.csv puts row numbers in a column without a name.
+        columns = [column for name, column in table.items() if name != ""]
         if not 2 <= len(columns) <= 3:
             raise ValueError(
                 f"Cannot tell the terms and genes among the columns of {source}: {quoted(table.columns)}. "
                 "Give a row to each term and gene, and name those columns 'term' and 'gene'; a GMT file's "
                 "name ends in .gmt."
             )
-        terms, genes, *rest = columns.values()
+        terms, genes, *rest = columns
         names = rest[0] if rest else None
     named = {} if names is None else {t: n for t, n in zip(as_text(terms), as_text(names), strict=True) if n}
     return GeneSets.from_pairs(terms, genes, named, source)

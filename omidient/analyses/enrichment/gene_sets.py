@@ -2,9 +2,12 @@
 
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Self
 
+import numpy as np
 import pandas as pd
+from scipy import sparse
 
 from .ids import as_text
 
@@ -16,29 +19,43 @@ class GeneSets:
     pairs: pd.DataFrame
     names: Mapping[str, str]
     source: str
-    # For a collection that was cut down: the only Entrez ids of which it tells the truth.
-    cut_to: frozenset[str] | None = None
+    # Whether ids are translated as human ones.
+    human: bool = True
+
+    @cached_property
+    def matrix(self) -> tuple[np.ndarray, np.ndarray, sparse.csr_array]:
+        """The sorted terms, the genes, and which of them go together."""
+        rows, terms = pd.factorize(self.pairs["term"].to_numpy(), sort=True)
+        columns, genes = pd.factorize(self.pairs["gene"].to_numpy())
+        return terms, genes, sparse.csr_array((np.ones(len(rows), bool), (rows, columns)))
 
     @classmethod
     def from_pairs(
-        cls, terms: list | pd.Series, genes: list | pd.Series, names: Mapping[str, str], source: str
+        cls,
+        terms: list | pd.Series,
+        genes: list | pd.Series,
+        names: Mapping[str, str],
+        source: str,
+        human: bool = True,
     ) -> Self:
         pairs = pd.DataFrame({"term": as_text(terms), "gene": as_text(genes)})
         pairs = pairs[(pairs != "").all(axis=1)].drop_duplicates(ignore_index=True)
         if pairs.empty:
             raise ValueError(f"There is no gene set in {source}. Each needs a name and at least one gene.")
-        return cls(pairs, names, source)
+        return cls(pairs, names, source, human)
 
     @classmethod
     def from_mapping(
-        cls, sets: Mapping[str, Iterable[object]], names: Mapping[str, str], source: str
+        cls, sets: Mapping[str, Iterable[object]], names: Mapping[str, str], source: str, human: bool = True
     ) -> Self:
         # R hands over a set of one gene as a scalar.
         lists = {
             term: list(genes) if pd.api.types.is_list_like(genes) else [genes] for term, genes in sets.items()
         }
         terms = [term for term, genes in lists.items() for _ in genes]
-        return cls.from_pairs(terms, [gene for genes in lists.values() for gene in genes], names, source)
+        return cls.from_pairs(
+            terms, [gene for genes in lists.values() for gene in genes], names, source, human
+        )
 
     def __repr__(self) -> str:
         return f"<{self.pairs['term'].nunique():,} gene sets: {self.source}>"

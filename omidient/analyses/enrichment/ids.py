@@ -8,6 +8,8 @@ import numpy as np
 import pandas as pd
 
 DATA = Path(__file__).parent / "data"
+# The mouse's Entrez ids start here; the lower ones went to human genes.
+FIRST_OTHER_SPECIES = 11_287
 
 # pandas writes 7157.0 for a number in a column with gaps.
 _NUMBER = re.compile(r"(?:LOC)?(\d+)(?:\.0)?")
@@ -35,7 +37,7 @@ def to_entrez(name: str, *, aliases: bool = True) -> str | None:
     if name.isdigit():
         return name
     # Two short ids in one cell look the same, so the number must be a known gene.
-    if (grouped := _GROUPED.fullmatch(name)) and (digits := name.replace(grouped[1], "")) in _known():
+    if (grouped := _GROUPED.fullmatch(name)) and (digits := name.replace(grouped[1], "")) in _symbols():
         return digits
     parts = [_VERSION.sub("", part) for part in name.split("|")]
     for part in parts:
@@ -48,9 +50,31 @@ def to_entrez(name: str, *, aliases: bool = True) -> str | None:
     return None
 
 
+def to_symbol(entrez: str) -> str | None:
+    return _symbols().get(entrez)
+
+
+def as_numbers(ids: pd.Series) -> pd.Series:
+    """The ids that are bare numbers; NaN for the others."""
+    return ids.where(ids.str.fullmatch(r"[0-9]+(?:\.0)?").to_numpy(bool)).astype(float)
+
+
+def are_human_entrez(numbers: np.ndarray) -> bool:
+    """Whether distinct numbers are genes. Many a row or probe number is some gene's id by chance.
+
+    >>> are_human_entrez(np.array([7157, 2099, 2064])), are_human_entrez(np.arange(1, 9000, 7))
+    (True, False)
+    """
+    unknown, low = np.array([f"{number:.0f}" not in _symbols() for number in numbers]), numbers < 100_000
+    unbroken = len(numbers) > 2 and np.ptp(numbers) == len(numbers) - 1
+    # Few of the early ids have been withdrawn; among the late ones are many loci without a name.
+    return bool(not unbroken and unknown[low].sum() <= 1 + 0.08 * low.sum() and unknown.mean() <= 0.5)
+
+
 @cache
-def _known() -> frozenset[str]:
-    return frozenset(_lookups()[0].values())
+def _symbols() -> dict[str, str]:
+    """Each known gene's first name: its symbol, if it has one."""
+    return {entrez: name for name, entrez in reversed(_lookups()[0].items())}
 
 
 @cache

@@ -5,7 +5,6 @@ import pandas as pd
 from scipy.stats import hypergeom
 
 from .query import Query
-from .terms import tested_terms
 
 
 def ora(query: Query, dimension: str, direction: str, n_top: int | None) -> dict:
@@ -24,7 +23,9 @@ def ora(query: Query, dimension: str, direction: str, n_top: int | None) -> dict
     count, size = np.divmod(distinct, len(order) + 1)
     pvalues = hypergeom.sf(count - 1, n_annotated, size, n_drawn)[codes]
     genes = top[hits.indices].tolist()
-    return tested_terms(query, terms[tested], pvalues) | {
+    return {
+        "ID": query.terms[terms[tested]],
+        "pvalue": pvalues,
         "GeneRatio": [f"{count}/{n_drawn}" for count in counts],
         "BgRatio": [f"{size}/{n_annotated}" for size in sizes],
         "geneID": ["/".join(genes[hits.indptr[row] : hits.indptr[row + 1]]) for row in tested],

@@ -13,17 +13,17 @@ from . import tables
 def enrichment(canvas: Canvas, table: pd.DataFrame) -> None:
     """A dot for each of the `n_terms` best gene sets of each dimension, wherever its FDR is 5% or less.
 
-    A set that mostly repeats the genes of a better one is passed over.
+    A set that mostly repeats the genes of a better one is passed over. A note counts what is left out.
 
     Parameters
     ----------
     enrichment
         A table of `om.tl.enrich`; by default, the one that `om.tl.analyse` stored.
     dimensions
-        The columns; by default the table's subtypes or, without any, its first 16 dimensions.
+        The columns; by default the table's subtypes or, without any, its first 16 dimensions with a set.
     """
     columns, terms = table["dimension"].cat.categories, table["term"].cat.categories
-    height = max(3.2, 0.23 * len(terms) + 1)
+    height = max(3.2, 0.23 * len(terms) + 1.3)
     (ax,) = canvas.panels(width=0.4 * len(columns) + 5, height=height)
     reach = table["effect"].abs().max()
     dots = ax.scatter(
@@ -41,6 +41,7 @@ def enrichment(canvas: Canvas, table: pd.DataFrame) -> None:
     name_ticks(ax.xaxis, columns, most=22, **slant)
     name_ticks(ax.yaxis, terms, most=52)
     ax.set(xlim=(-0.6, len(columns) - 0.4), ylim=(len(terms) - 0.4, -0.6), axisbelow=True)
+    ax.set_xlabel(table["note"].iloc[0], loc="right", fontsize=8, color="#555555")
     ax.grid(color=PALE, linewidth=0.6)
     ax.spines[:].set_visible(False)
     share = 1.2 / (height - 0.6)

@@ -5,6 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 from mudata import MuData
+from scipy.stats import rankdata
 
 from ...cohort import as_classes, sample_column
 from ...results.latent import read_latent
@@ -13,6 +14,8 @@ from ...wording import InputError, Option, Words
 # A correlation over fewer samples is too often extreme by chance. Small cohorts need half of theirs.
 MIN_SAMPLES = 10
 BLOCK_VALUES = 2_000_000
+# Fewer genes have no distribution of scores to speak of.
+MIN_STRATUM = 50
 
 
 class Target(NamedTuple):
@@ -82,6 +85,24 @@ def _standardised(values: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     return shifted / np.maximum(shifted.max(axis=0), np.finfo(float).tiny), seen.astype(np.float64)
 
 
+def equalised(scores: np.ndarray, n_candidates: np.ndarray) -> np.ndarray:
+    """Give genes of few features and genes of many the same distribution of scores, that of all.
+
+    The best of many probes is a better probe, so its gene would otherwise rank nearer to either end.
+    """
+    seen = np.flatnonzero(np.isfinite(scores))
+    if np.count_nonzero(n_candidates[seen] > 1) < MIN_STRATUM:
+        return scores
+    pooled, result, waiting = np.sort(scores[seen]), scores.copy(), np.ones(len(seen), bool)
+    for least in np.unique(n_candidates[seen])[::-1]:
+        stratum = waiting & (n_candidates[seen] >= least)
+        if stratum.sum() >= MIN_STRATUM:
+            places = (rankdata(scores[seen[stratum]].round(10)) - 0.5) * len(seen) / stratum.sum() - 0.5
+            result[seen[stratum]] = np.interp(places, np.arange(len(seen)), pooled)
+            waiting &= ~stratum
+    return result
+
+
 def rank(scores: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     """The positions of the finite scores, best first, and those scores made strictly decreasing.
 
@@ -92,4 +113,4 @@ def rank(scores: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     order = np.argsort(-scores, kind="stable")[: np.isfinite(scores).sum()]
     ordered = scores[order]
     repeats = np.arange(len(order)) - np.searchsorted(-ordered, -ordered)
-    return order, ordered - 1e-15 * repeats
+    return order, ordered - 1e-15 * np.abs(ordered).max(initial=1) * repeats

@@ -1,25 +1,25 @@
 """What `gene_sets=` may be."""
 
-import json
-import lzma
 import os
 from collections.abc import Iterable, Mapping
-from dataclasses import replace
 from pathlib import Path
 
+import numpy as np
 import pandas as pd
 
 from . import bioconductor
+from .downloads import DOWNLOADS, download
 from .files import from_table, read_gene_sets
 from .gene_sets import GeneSets
 from .ids import DATA
-from .kegg_download import kegg
 
 GeneSetSource = str | os.PathLike[str] | pd.DataFrame | Mapping[str, Iterable[object]] | GeneSets
 
+# "go_brca" is the name under which 0.2.0 bundled a part of "go".
+GO = {"go": "bp", "go_brca": "bp", "go_mf": "mf", "go_cc": "cc"}
 CHOICES = (
-    "'kegg', 'kegg_2011', 'go', 'go_brca', the path of a GMT file or term-gene table, such a table itself, "
-    "or named gene lists"
+    f"{', '.join(map(repr, ['go', 'go_mf', 'go_cc', 'kegg_2011', *DOWNLOADS]))}, the path of a GMT file or "
+    "term-gene table, such a table itself, or named gene lists"
 )
 
 
@@ -32,14 +32,12 @@ def load_gene_sets(source: GeneSetSource, *, r_database: bioconductor.RDatabase)
             return from_table(source, "the given table")
         case Mapping():
             return GeneSets.from_mapping(source, {}, "the given lists")
-        case "kegg":
-            return kegg()
+        case str() if source in DOWNLOADS:
+            return download(source)
         case "kegg_2011":
             return bioconductor.kegg_2011(r_database)
-        case "go":
-            return bioconductor.go(r_database)
-        case "go_brca":
-            return _go_brca()
+        case str() if source in GO:
+            return _go(GO[source])
         case str() | os.PathLike():
             if not (path := Path(source).expanduser()).is_file():
                 raise FileNotFoundError(f"There is no file {str(source)!r}. Gene sets are {CHOICES}.")
@@ -47,7 +45,12 @@ def load_gene_sets(source: GeneSetSource, *, r_database: bioconductor.RDatabase)
     raise TypeError(f"Gene sets are {CHOICES}; not a {type(source).__name__}.")
 
 
-def _go_brca() -> GeneSets:
-    bundle = json.loads(lzma.decompress((DATA / "go_brca.json.xz").read_bytes()))
-    sets = GeneSets.from_mapping(bundle["genes"], bundle["names"], bundle["source"])
-    return replace(sets, cut_to=frozenset(bundle["cut_to"]))
+def _go(ontology: str) -> GeneSets:
+    with np.load(DATA / f"go_{ontology}.npz") as stored:
+        terms, titles, genes = (
+            stored[part].astype(str).astype(object) for part in ("terms", "titles", "genes")
+        )
+        # The steps from each member to the next compress well. They wrap around, as unsigned numbers do.
+        members = stored["steps"].cumsum(dtype=np.uint16)
+        pairs = pd.DataFrame({"term": terms.repeat(stored["sizes"]), "gene": genes[members]}, dtype=object)
+        return GeneSets(pairs, dict(zip(terms, titles, strict=True)), str(stored["source"]))

@@ -28,18 +28,22 @@ def enrichment(
 ) -> pd.DataFrame:
     """The best terms of each dimension, wherever they are significant.
 
-    Columns: `dimension`, `term`, `effect` (NES, or signed log2 fold enrichment), `padj`, `size`.
+    Columns: `dimension`, `term`, `effect` (NES, or signed log2 fold enrichment), `padj`, `size`, and a
+    `note` on the significant terms that are left out.
     """
     terms = ranked_terms(
         Result.read(mdata, "enrichment", use_rep, key)["terms"] if enrichment is None else enrichment
     )
-    classes = list(terms.loc[terms["kind"] == "label", "dimension"].unique())
-    names = as_names(dimensions) or classes or list(terms["dimension"].unique()[:MAX_DIMENSIONS])
+    significant = terms[terms["padj"] <= FDR]
+    classes = list(terms.loc[terms["kind"].isin(["label", "statistic"]), "dimension"].unique())
+    names = as_names(dimensions) or list(significant["dimension"].unique()[:MAX_DIMENSIONS])
+    if not dimensions and significant["dimension"].isin(classes).any():
+        names = classes
     if unknown := sorted(set(names) - set(terms["dimension"])):
         raise ValueError(
             f"No terms for {quoted(unknown)}; only for {quoted(terms['dimension'].unique(), 10)}."
         )
-    terms = terms[terms["dimension"].isin(names) & (terms["padj"] <= FDR)]
+    terms = significant[significant["dimension"].isin(names)]
     if terms.empty:
         raise NotApplicableError(f"No term has an adjusted p of {FDR} or less, so there is nothing to draw.")
     table = best_terms(terms, n_terms, len(terms))
@@ -48,9 +52,12 @@ def enrichment(
     homes = table.sort_values("pvalue", kind="stable").drop_duplicates("row")
     order = homes.sort_values(["dimension", "effect"], ascending=[True, False])["row"]
     table["term"] = pd.Categorical(table["row"], order)
-    if set(names) <= set(classes):
+    if (terms["kind"] == "label").all() and set(names) <= set(classes):
         table["dimension"] = table["dimension"].cat.rename_categories(lambda name: name.partition("=")[2])
-    return table[["dimension", "term", "effect", "padj", "size"]].reset_index(drop=True)
+    note = f"Shown: {len(order)} of {terms['row'].nunique():,} gene sets with FDR {FDR:.0%} or less."
+    if n_others := significant["dimension"].nunique() - terms["dimension"].nunique():
+        note += f"\nNot shown: {n_others} more {'column' if n_others == 1 else 'columns'} with such sets."
+    return table[["dimension", "term", "effect", "padj", "size"]].assign(note=note).reset_index(drop=True)
 
 
 def ranked_terms(table: pd.DataFrame) -> pd.DataFrame:
@@ -66,7 +73,9 @@ def ranked_terms(table: pd.DataFrame) -> pd.DataFrame:
             Argument("enrichment"), " takes a table of ", Verb("enrich"), f", not {quoted(table)}."
         )
     names = list(table["dimension"].unique())
-    table = table.assign(row=table["Description"].astype(str), padj=table["p.adjust"])
+    titles, ids = table["Description"].astype(str), table["ID"].astype(str)
+    shared = ids.groupby(titles).transform("nunique") > 1
+    table = table.assign(row=titles.mask(shared, ids + " " + titles), padj=table["p.adjust"])
     table = table.assign(dimension=pd.Categorical(table["dimension"], names))
     return (
         table.sort_values(["dimension", "pvalue"])

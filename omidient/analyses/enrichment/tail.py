@@ -166,12 +166,12 @@ def _sample(
                 ranks[place] = rank
             counts[draw, b] = count
             filled += count
-        scores[draw] = _score(weights, ranks)
+        scores[draw] = enrichment_score(weights, ranks)
     return counts, scores, math.log(rest[0, size])
 
 
 @compiled
-def _score(weights: np.ndarray, ranks: np.ndarray) -> float:
+def enrichment_score(weights: np.ndarray, ranks: np.ndarray) -> float:
     """The extreme of GSEA's running sum for a set at increasing `ranks`."""
     total = 1e-300
     for rank in ranks:

@@ -6,10 +6,10 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
-from scipy.stats import false_discovery_control
 
-from ...stats.pvalues import FDR
+from ...stats.pvalues import FDR, adjusted, positive
 from ...wording import Argument, InputError
+from .gsea import leading_edges
 from .query import Query
 
 _TERM = {"ID": str, "Description": str}
@@ -23,19 +23,8 @@ COLUMNS: dict[str, dict[str, type]] = {
 }
 
 
-def tested_terms(query: Query, terms: np.ndarray, pvalues: np.ndarray) -> dict[str, np.ndarray]:
-    """The columns that name the terms and correct for testing all of them."""
-    adjusted = false_discovery_control(pvalues)
-    # Storey's share of true nulls, at the threshold that clusterProfiler uses; with none, it has no q-value.
-    nulls = min(1, np.count_nonzero(pvalues >= 0.05) / (0.95 * max(len(pvalues), 1))) or np.nan
-    ids, names = query.term2name.to_numpy()[terms].T
-    return {
-        "ID": ids,
-        "Description": names,
-        "pvalue": pvalues,
-        "p.adjust": adjusted,
-        "qvalue": nulls * adjusted,
-    }
+# Last in a calibrated table, and the mark of one.
+ACROSS_SAMPLES = "pvalue_samples"
 
 
 def tidy(
@@ -48,20 +37,27 @@ def tidy(
     if not 0 < max_padj <= 1:
         raise InputError(Argument("max_padj", max_padj), " must be above 0 and at most 1.")
     layout = {"dimension": str, "kind": str, "direction": str} | COLUMNS[method]
-    parts, best = [], 1.0
+    layout |= {} if query.across is None else {ACROSS_SAMPLES: float}
+    parts, best, known = [], 1.0, pd.Index(query.terms)
     for dimension, direction, columns in tables:
         if not np.size(columns.get("ID", ())):
             continue
-        part = pd.DataFrame({name: np.atleast_1d(columns[name]) for name in COLUMNS[method]})
+        part = {name: np.atleast_1d(columns[name]) for name in COLUMNS[method] if name in columns}
+        terms = known.get_indexer(pd.Index(part["ID"]))
+        up = np.full(len(terms), direction == "up") if direction else part["enrichmentScore"] > 0
+        part |= _tests(query, dimension, terms, up, part["pvalue"])
+        part |= {"Description": query.titles[terms], "direction": np.where(up, "up", "down")}
         best = min(best, part["p.adjust"].min())
-        part = part[part["p.adjust"] <= max_padj].sort_values(["pvalue", "ID"])
-        sign = direction or np.where(part["enrichmentScore"] > 0, "up", "down")
+        kept = np.lexsort((terms, part["pvalue"]))
+        kept = kept[part["p.adjust"][kept] <= max_padj]
+        part = {name: column[kept] for name, column in part.items()}
+        if method == "gsea":
+            # clusterProfiler 4.10 misplaces the leading edge of some lowered sets.
+            part |= leading_edges(query, dimension, terms[kept], up[kept])
         kind = query.kinds[query.dimensions.index(dimension)]
-        parts.append(part.assign(dimension=dimension, kind=kind, direction=sign))
+        parts.append(pd.DataFrame({**part, "dimension": dimension, "kind": kind}))
     table = pd.concat(parts, ignore_index=True) if parts else pd.DataFrame(columns=list(layout))
     table = table[list(layout)].astype(layout)
-    # A tail beyond double precision is still not impossible.
-    table[list(_TEST)] = table[list(_TEST)].clip(lower=np.finfo(float).tiny)
     table.attrs = {"gene_sets": query.source, "mapped": query.mapped, "annotated": query.annotated}
     if best > (cutoff := max_padj if max_padj < 1 else FDR):
         warnings.warn(
@@ -69,3 +65,16 @@ def tidy(
             stacklevel=2,
         )
     return table
+
+
+def _tests(query: Query, dimension: str, terms: np.ndarray, up: np.ndarray, of_genes: np.ndarray) -> dict:
+    """The larger of each term's two p-values, which is valid if either is, and its false discovery rate."""
+    across = query.across_samples(dimension, terms, up)
+    pvalues = positive(np.fmax(of_genes, across))
+    # Over-representation lists only the sets with a top gene, but the others had their chance too.
+    n_unlisted = 0 if query.across is None else max(query.n_testable(dimension) - len(terms), 0)
+    tested = np.r_[pvalues, np.ones(n_unlisted)]
+    rates = adjusted(tested)[: len(terms)]
+    # Storey's share of true nulls, at the threshold that clusterProfiler uses; with none, it has no q-value.
+    nulls = min(1, np.mean(tested >= 0.05) / 0.95) or np.nan
+    return {"pvalue": pvalues, "p.adjust": rates, "qvalue": nulls * rates, ACROSS_SAMPLES: positive(across)}

@@ -6,27 +6,40 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-import omidient as om
-
 from ... import enrichment
+from ...analyses.enrichment.downloads import DOWNLOADS, url_variable
+from ...analyses.enrichment.ids import to_symbol
+from ...analyses.enrichment.verb import run_engine
+from ...wording import InputError, Option
 from .cohorts import Lists, to_mudata
 from .wire import Reference
 
 
-def kegg(refresh: bool, url: str, cache_dir: str) -> Reference:
-    return Reference(enrichment.kegg(refresh=refresh, url=url or None, cache_dir=cache_dir or None))
-
-
-def gene_sets(source: Any, r_database: Callable[[str], str]) -> Reference:
+def gene_sets(
+    source: Any, r_database: Callable[[str], str], refresh: bool = False, settings: Lists | None = None
+) -> Reference:
+    """`settings` are R's environment variables, of which Python does not see those set after it started."""
+    if isinstance(source, str) and source in DOWNLOADS:
+        url, folder = (
+            (settings or {}).get(name) or None for name in (url_variable(source), "OMIDIENT_CACHE_DIR")
+        )
+        return Reference(enrichment.download(source, refresh=refresh, url=url, cache_dir=folder))
+    if refresh:
+        raise InputError(Option("refresh"), " applies only to gene sets that are downloaded.")
     if isinstance(source, dict):
         source = {term: np.atleast_1d(genes) for term, genes in source.items()}
     return Reference(enrichment.load_gene_sets(source, r_database=r_database))
 
 
-def prepare(cohort: Lists, omic: str, sets: enrichment.GeneSets, targets: Lists) -> Lists:
-    query = enrichment.prepare(to_mudata(cohort), omic, sets, **targets)
-    parts = ("dimensions", "term2gene", "term2name")
-    return {"query": Reference(query), **{part: getattr(query, part) for part in parts}}
+def prepare(cohort: Lists, omic: str, collection: enrichment.GeneSets, targets: Lists) -> Lists:
+    query = enrichment.prepare(to_mudata(cohort), omic, collection, **targets)
+    symbols = [to_symbol(gene) or name for name, gene in zip(query.genes, query.entrez, strict=True)]
+    genes = pd.DataFrame({"name": query.genes, "symbol": symbols})
+    return {"query": Reference(query), "dimensions": query.dimensions, "genes": genes}
+
+
+def sets(query: enrichment.Query) -> Lists:
+    return {"TERM2GENE": query.term2gene, "TERM2NAME": query.term2name}
 
 
 def ranked(query: enrichment.Query, dimension: str) -> Lists:
@@ -42,11 +55,8 @@ def tidy(query: enrichment.Query, method: str, tables: list[Any], max_padj: floa
     return _with_attributes(enrichment.tidy(query, method, tables, max_padj))
 
 
-def without_cluster_profiler(
-    cohort: Lists, omic: str, sets: enrichment.GeneSets, targets: Lists, options: Lists
-) -> Lists:
-    table = om.tl.enrich(to_mudata(cohort), omic, gene_sets=sets, progress=False, **targets, **options)
-    return _with_attributes(table)
+def without_cluster_profiler(query: enrichment.Query, options: Lists) -> Lists:
+    return _with_attributes(run_engine(query, **options))
 
 
 def _with_attributes(table: pd.DataFrame) -> Lists:
