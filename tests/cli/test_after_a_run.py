@@ -71,7 +71,8 @@ def test_the_report_shows_an_enrichment_that_was_asked_for_by_name(omidient, sim
     Path("sets.gmt").write_text("a\t-\t" + "\t".join(simulated["mrna"].var_names[::2]) + "\n")
     sets = "--gene-sets sets.gmt --gene-omic mrna --set min_size=2 --set method=ora"
     omidient(f"analyse run enrich {sets} --overwrite")
-    assert "Gene sets: sets.gmt" in Path("run/report.html").read_text()
+    assert "Gene sets: sets.gmt" in (page := Path("run/report.html").read_text())
+    assert "also across the samples" in page
 
 
 def test_any_latent_of_an_h5mu(omidient, simulated):

@@ -174,7 +174,7 @@ def test_options_lists_a_methods_own(omidient):
     assert re.search(r"n_components +--components .*\n.*--set n_embedding=", omidient("options ism").stdout)
 
 
-HEAVY = {"torch", "sklearn", "scanpy", "muon", "matplotlib", "numba", "gseapy", "rpy2"}
+HEAVY = {"torch", "sklearn", "scanpy", "muon", "matplotlib", "numba", "rpy2"}
 
 
 @pytest.mark.parametrize(

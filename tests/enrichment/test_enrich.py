@@ -15,7 +15,7 @@ from omidient.enrichment import load_gene_sets, prepare
 from omidient.r.session import call
 
 GOLDEN = Path(__file__).parents[3] / "shared" / "golden" / "enrichment"
-ENGINES = ["gseapy", "clusterProfiler"]
+ENGINES = ["builtin", "clusterProfiler"]
 
 
 def enrich(mdata, sets, **options):
@@ -38,7 +38,7 @@ def with_omics(mdata, **omics):
 
 
 def test_gsea_finds_the_planted_sets_with_the_textbook_score(cohort, sets):
-    table = enrich(cohort, sets)
+    table = enrich(cohort, sets, engine="gseapy")
     significant = table[table["p.adjust"] < 0.01]
     assert sorted(significant[["dimension", "ID", "direction"]].to_numpy().tolist()) == [
         ["z_1", "lowered", "down"],
@@ -54,9 +54,19 @@ def test_gsea_finds_the_planted_sets_with_the_textbook_score(cohort, sets):
         assert score == pytest.approx(walk[np.abs(walk).argmax()])
 
 
+def test_a_leading_edge_is_the_genes_beyond_the_extreme_of_the_running_sum(cohort, sets):
+    query = query_of(cohort, sets)
+    for row in enrich(cohort, sets).itertuples():
+        scores = ranking(query, row.dimension)
+        hit = scores.index.isin(sets[row.ID])
+        peak = abs(np.where(hit, scores.abs() / scores[hit].abs().sum(), -1 / (~hit).sum()).cumsum()).argmax()
+        beyond = (np.arange(len(hit)) <= peak) == (row.direction == "up")
+        assert row.core_enrichment.split("/") == list(scores.index[hit & beyond])
+
+
 def test_ora_is_fishers_test_against_the_measured_annotated_genes(cohort, sets):
     sets["raised"] += ["unmeasured1", "unmeasured2"]
-    table = enrich(cohort, sets, method="ora", n_top=25, dimensions="z_1")
+    table = enrich(cohort, sets, method="ora", n_top=25, dimensions="z_1", calibrate=False)
     scores = ranking(query_of(cohort, sets), "z_1")
     universe = scores.index.intersection([gene for genes in sets.values() for gene in genes])
     tops = {"up": universe.isin(scores.index[:25]), "down": universe.isin(scores.index[-25:])}
@@ -137,7 +147,7 @@ def test_no_pvalue_is_zero_even_beyond_double_precision():
     mdata.obsm["X_z"] = latent
     sets = {f"set{i}": mdata["mrna"].var_names[i : i + 300] for i in range(0, 3000, 300)}
     for method in ("gsea", "ora"):
-        assert 0 < enrich(mdata, sets, method=method)["pvalue"].min() < 1e-200
+        assert 0 < enrich(mdata, sets, method=method, calibrate=False)["pvalue"].min() < 1e-200
 
 
 @pytest.mark.parametrize(
@@ -182,32 +192,36 @@ def test_cluster_profiler_gives_the_same_table(cohort, sets, method):
         assert_allclose(np.log10(ours["pvalue"]), np.log10(theirs["pvalue"]), atol=0.3, rtol=0.1)
 
 
-if GOLDEN.is_dir():
+@pytest.mark.skipif(not GOLDEN.is_dir(), reason="needs clusterProfiler's reference tables")
+@pytest.mark.parametrize("engine", ENGINES)
+def test_reference_tables_of_cluster_profiler(engine, request):
+    if engine == "clusterProfiler":
+        request.getfixturevalue("_cluster_profiler")
+    # Four samples whose correlations with the dimension are proportional to the reference scores.
+    scores = pd.read_csv(GOLDEN / "ranked.csv", dtype={"gene": str}).set_index("gene")["score"] / 5
+    along, across = [1.0, -1, 1, -1], [1.0, 1, -1, -1]
+    values = np.outer(along, scores) + np.outer(across, np.sqrt(1 - scores**2))
+    mdata = MuData({"mrna": AnnData(values, var=pd.DataFrame(index=scores.index))})
+    mdata.obsm["X_z"] = np.array(along)[:, None]
 
-    @pytest.mark.parametrize("engine", ENGINES)
-    def test_reference_tables_of_cluster_profiler(engine, request):
-        if engine == "clusterProfiler":
-            request.getfixturevalue("_cluster_profiler")
-        # Four samples whose correlations with the dimension are proportional to the reference scores.
-        scores = pd.read_csv(GOLDEN / "ranked.csv", dtype={"gene": str}).set_index("gene")["score"] / 5
-        along, across = [1.0, -1, 1, -1], [1.0, 1, -1, -1]
-        values = np.outer(along, scores) + np.outer(across, np.sqrt(1 - scores**2))
-        mdata = MuData({"mrna": AnnData(values, var=pd.DataFrame(index=scores.index))})
-        mdata.obsm["X_z"] = np.array(along)[:, None]
+    def both(method):
+        table = enrich(
+            mdata, GOLDEN / "synthetic_gene_sets.csv", method=method, engine=engine, calibrate=False
+        )
+        table = table[table["direction"] == "up"] if method == "ora" else table
+        reference = pd.read_csv(GOLDEN / f"synthetic_{method}.csv", index_col="ID").sort_index()
+        return table.set_index("ID").sort_index()[reference.columns], reference
 
-        def both(method):
-            table = enrich(mdata, GOLDEN / "synthetic_gene_sets.csv", method=method, engine=engine)
-            table = table[table["direction"] == "up"] if method == "ora" else table
-            reference = pd.read_csv(GOLDEN / f"synthetic_{method}.csv", index_col="ID").sort_index()
-            return table.set_index("ID").sort_index()[reference.columns], reference
-
-        assert_frame_equal(*both("ora"), rtol=1e-9, atol=0)
-        found, reference = both("gsea")
-        exact = ["setSize", "rank", "leading_edge", "core_enrichment"]
-        assert_frame_equal(found[exact], reference[exact])
-        assert_allclose(found["enrichmentScore"], reference["enrichmentScore"], atol=1e-6, rtol=0)
-        assert_allclose(found["NES"], reference["NES"], atol=0.1, rtol=0)
-        assert_allclose(np.log10(found["pvalue"]), np.log10(reference["pvalue"]), atol=0.2, rtol=0.1)
+    assert_frame_equal(*both("ora"), rtol=1e-9, atol=0)
+    found, reference = both("gsea")
+    assert_frame_equal(found[["setSize", "rank"]], reference[["setSize", "rank"]])
+    # In 4.10 the edge of a lowered set may start off the trough of the running sum.
+    same = (found == reference)[["leading_edge", "core_enrichment"]].all(axis=1)
+    assert same[found["NES"] > 0].all()
+    assert same.mean() > 0.5
+    assert_allclose(found["enrichmentScore"], reference["enrichmentScore"], atol=1e-6, rtol=0)
+    assert_allclose(found["NES"], reference["NES"], atol=0.1, rtol=0)
+    assert_allclose(np.log10(found["pvalue"]), np.log10(reference["pvalue"]), atol=0.2, rtol=0.1)
 
 
 def test_a_label_that_says_unknown_is_no_class(cohort, sets):

@@ -27,12 +27,12 @@ def load(source):
     return load_gene_sets(source, r_database=sqlite_path)
 
 
-def query_of(ids, sets, spread=1):
+def query_of(ids, sets, spread=1, **options):
     rng = np.random.default_rng(0)
     var = pd.DataFrame({"id": ids}, index=[f"probe{i}" for i in range(len(ids))])
     mdata = MuData({"mrna": AnnData(rng.normal(size=(20, len(ids))) * spread, var=var)})
     mdata.obsm["X_z"] = rng.normal(size=(20, 1))
-    return prepare(mdata, "mrna", load(sets), use_rep="X_z", gene_column="id", min_size=1)
+    return prepare(mdata, "mrna", load(sets), use_rep="X_z", min_size=1, **options or {"gene_column": "id"})
 
 
 @pytest.mark.parametrize("measured", SPELLINGS)
@@ -65,6 +65,55 @@ def test_row_numbers_are_not_taken_for_entrez_ids():
     with pytest.raises(ValueError, match="numbered, not named"):
         query_of([0, 1, 2], {"set": ["A1BG", "A2M"]})
     assert list(query_of([0, 1, 2], {"set": [0, 2]}).term2gene["gene"]) == ["probe0", "probe2"]
+
+
+@pytest.mark.parametrize(
+    "probes", [range(1, 400), range(5000, 5400), range(3, 45000, 97), range(7892501, 7893000, 2)]
+)
+def test_probe_numbers_are_not_taken_for_entrez_ids(probes):
+    for sets in (
+        {"set": ["TP53", "A2M", "PAK1"]},
+        {"set": om.datasets.brca()["mrna"].var["entrez"].dropna()},
+    ):
+        with pytest.raises(ValueError, match=r"platform's probes.*feature_genes"):
+            query_of(list(probes), sets)
+    assert len(query_of(list(probes), {"own": [*probes[:200:3], 99999999]}).term2gene) == 67
+
+
+def test_numbers_among_symbols_are_no_genes():
+    """A spreadsheet turns SEPT1 into a date, and that into a number."""
+    ids = ["TP53", "ESR1", "ERBB2", "MYC", 43160, 43161, 43344]
+    assert list(query_of(ids, {"set": ["TP53", "43160"]}).term2gene["gene"]) == ["probe0"]
+
+
+def test_a_table_gives_features_their_genes(tmp_path):
+    pairs = [
+        ["probe0", "TP53;ESR1"],
+        ["probe1", "7157"],
+        ["probe2", "MYC /// C3"],
+        ["probe3", ""],
+        ["gone", "C3"],
+    ]
+    table = pd.DataFrame(pairs, columns=["ID", "Annotation"])
+    table.to_csv(tmp_path / "genes.csv", index=False)
+    lists = {"probe0": ["TP53", "ESR1"], "probe1": 7157, "probe2": ["MYC", "C3"]}
+    sets = {"a": ["TP53"], "b": ["ESR1", "C3", "MYC"]}
+    for source in (table, tmp_path / "genes.csv", lists, table.set_index("ID")["Annotation"]):
+        query = query_of([None] * 5, sets, spread=[1, 9, 1, 1, 1], feature_genes=source)
+        assert list(query.genes) == ["probe0", "probe1", "probe2"]
+        assert sorted(query.term2gene.to_numpy().tolist()) == [
+            ["a", "probe1"],
+            ["b", "probe0"],
+            ["b", "probe2"],
+        ]
+    with pytest.raises(ValueError, match=r"a gene for no feature.*'cg1'.*'probe0'"):
+        query_of([None] * 5, sets, feature_genes={"cg1": "TP53"})
+
+
+def test_a_mirna_counts_once_in_the_sets_of_its_targets():
+    targets = {"probe0": list("abcdef"), "probe1": list("abcd"), "probe2": list("wxyz")}
+    query = query_of([None] * 3, {"set": list("abc")}, feature_genes=targets)
+    assert list(query.term2gene["gene"]) == ["probe0", "probe1"]
 
 
 def test_unmapped_genes_are_an_error_and_few_mapped_ones_a_warning():
@@ -117,7 +166,7 @@ def test_bad_files(tmp_path, name, text, message):
 
 def test_unknown_sources():
     with pytest.raises(FileNotFoundError, match="'kegg_2011'"):
-        load("hallmark")
+        load("wikipathways")
     with pytest.raises(TypeError, match="not a list"):
         load(["TP53"])
     with pytest.raises(ImportError, match=r'install\("org.Hs.eg.db"\)'):
@@ -128,14 +177,22 @@ def test_offline_kegg_is_labelled_with_its_year():
     sets = load("kegg_2011")
     assert "2011" in sets.source
     assert ["hsa04115", "7157"] in sets.pairs.to_numpy().tolist()
+    assert set(sets.names) == set(sets.pairs["term"])
+    assert sets.names["hsa04115"] == "p53 signaling pathway"
 
 
-def test_bundled_go_is_all_of_go_for_the_example_and_refused_for_other_genes():
-    bundled, whole = load("go_brca"), load("go")
-    brca = om.datasets.brca()
-    assert {to_entrez(name) for name in brca["mrna"].var_names} - {None} <= bundled.cut_to
-    assert whole.names["GO:0008544"] == bundled.names["GO:0008544"] == "epidermis development"
-    ours, theirs = (set(sets.pairs.query("term == 'GO:0008544'")["gene"]) for sets in (bundled, whole))
-    assert len(ours & theirs) > 0.9 * len(ours | (theirs & bundled.cut_to))
-    with pytest.raises(ValueError, match=r"know nothing of 1 genes.*'GAPDH'"):
-        query_of(["ESR1", "GAPDH"], bundled)
+@pytest.mark.parametrize(
+    ("name", "term", "title", "gene"),
+    [
+        ("go", "GO:0006096", "glycolytic process", "GAPDH"),
+        ("go_brca", "GO:0008544", "epidermis development", "KRT5"),
+        ("go_mf", "GO:0004672", "protein kinase activity", "ERBB2"),
+        ("go_cc", "GO:0005840", "ribosome", "RPL3"),
+    ],
+)
+def test_go_is_whole_and_needs_no_r(name, term, title, gene):
+    sets = load_gene_sets(name, r_database=None)
+    members = set(sets.pairs["gene"][sets.pairs["term"] == term])
+    assert sets.names[term] == title
+    assert to_entrez(gene) in members
+    assert len(members) < 700 < 18_000 < sets.pairs["gene"].nunique()

@@ -1,5 +1,6 @@
 import io
 import os
+import re
 import subprocess
 import sys
 
@@ -160,6 +161,23 @@ def test_enrichment_finds_the_planted_set_and_drops_its_repeat(analysed, script)
     table = om.pl.tables.enrichment(analysed, enrichment=both)
     marked = analysed.obs.loc[analysed.obs["class"] == script, "omidient_subtype"].mode()[0]
     assert table.query("effect > 0")[["dimension", "term"]].to_numpy().tolist() == [[marked, "planted"]]
+
+
+def test_enrichment_counts_the_significant_sets_that_it_leaves_out(analysed):
+    rows = [(f"z_{d}", f"T{t}", 0.01 if d > 1 and t < 6 else 0.2) for d in range(20) for t in range(9)]
+    terms = pd.DataFrame(rows, columns=["dimension", "ID", "p.adjust"]).assign(
+        kind="dimension",
+        Description="same",
+        NES=2.0,
+        setSize=10,
+        pvalue=0.001,
+        core_enrichment=lambda t: t["ID"],
+    )
+    table = om.pl.tables.enrichment(analysed, enrichment=terms)
+    assert list(table["dimension"].cat.categories) == [f"z_{d}" for d in range(2, 18)]
+    assert (table["padj"] <= 0.05).all()
+    (ax,) = om.pl.enrichment(analysed, enrichment=terms, dimensions=["z_0", "z_2"]).axes
+    assert re.search(r"(?s)4 of 6 gene sets.*17 more columns", ax.get_xlabel())
 
 
 def test_the_numbers_at_risk_are_those_of_the_cohort(analysed):

@@ -12,7 +12,7 @@ from scipy import sparse
 
 import omidient as om
 from omidient import jobs
-from omidient.analyses.enrichment import query
+from omidient.analyses.enrichment import preparing
 from omidient.cohort import arrays, memory
 
 HUNGRY = {
@@ -63,7 +63,7 @@ def test_enrichment_goes_by_blocks_on_a_choice_of_samples(monkeypatch):
     whole = enrich()
     monkeypatch.setattr(arrays, "BLOCK_VALUES", 2000)
     pd.testing.assert_frame_equal(enrich(), whole)
-    monkeypatch.setattr(query, "MOST_SAMPLES", 100)
+    monkeypatch.setattr(preparing, "MOST_SAMPLES", 100)
     some = enrich()
     assert some["ID"][0] == "rising"
     assert not some.equals(whole)
