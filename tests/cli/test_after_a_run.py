@@ -52,6 +52,12 @@ def test_new_subtypes_take_what_rested_on_the_old_with_them(omidient):
             "ID",
             {"a"},
         ),
+        (
+            "enrich --gene-sets sets.gmt --gene-omic mrna --set min_size=2 --set statistics=t.csv",
+            "enrichment",
+            "kind",
+            {"statistic"},
+        ),
     ],
 )
 @pytest.mark.filterwarnings("ignore:No term is significant")
@@ -62,6 +68,7 @@ def test_each_analysis_by_name(omidient, simulated, line, file, column, expected
             for i, name in enumerate("ab")
         )
     )
+    simulated["mrna"].to_df().iloc[:2].diff().iloc[1].rename("t").to_csv("t.csv")
     omidient(f"analyse run {line} {IN_PLACE}")
     assert expected <= set(pd.read_csv(f"run/{file}.csv")[column])
 

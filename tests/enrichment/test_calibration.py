@@ -18,10 +18,10 @@ MODULES = {f"module{i}": list(GENES[20 * i : 20 * i + 20]) for i in range(10)}
 
 @pytest.fixture
 def modules():
-    """Ten co-expressed sets. The first is also higher in the first half of the samples."""
+    """Ten co-expressed sets. Only the first differs between the two halves of the samples."""
     rng = np.random.default_rng(0)
     values = rng.normal(size=(N, 400))
-    values[:, :200] += rng.normal(size=(N, 10)).repeat(20, axis=1)
+    values[:, :200] += np.tile(rng.normal(size=(N // 2, 10)), (2, 1)).repeat(20, axis=1)
     values[: N // 2, :20] += 1.5
     mdata = MuData({"mrna": AnnData(values, var=pd.DataFrame(index=GENES))})
     mdata.obs["arm"] = np.repeat(["treated", "control"], N // 2)
