@@ -5,7 +5,13 @@
 \alias{LatentEnrichment}
 \alias{as.data.frame.LatentEnrichment}
 \alias{names,LatentEnrichment-method}
+\alias{as.list.LatentEnrichment}
+\alias{length,LatentEnrichment-method}
 \alias{[[,LatentEnrichment,ANY,ANY-method}
+\alias{$,LatentEnrichment-method}
+\alias{[,LatentEnrichment,ANY,ANY,ANY-method}
+\alias{asCompareCluster}
+\alias{setReadable}
 \alias{show,LatentEnrichment-method}
 \title{The result of an enrichment}
 \usage{
@@ -13,39 +19,65 @@
 
 \S4method{names}{LatentEnrichment}(x)
 
+\method{as.list}{LatentEnrichment}(x, ...)
+
+\S4method{length}{LatentEnrichment}(x)
+
 \S4method{[[}{LatentEnrichment,ANY,ANY}(x, i, j, ...)
+
+\S4method{$}{LatentEnrichment}(x, name)
+
+\S4method{[}{LatentEnrichment,ANY,ANY,ANY}(x, i, j, ..., drop = TRUE)
+
+asCompareCluster(x, maxPadj = 0.05)
+
+setReadable(x, ...)
 
 \S4method{show}{LatentEnrichment}(object)
 }
 \arguments{
 \item{x, object}{A \code{LatentEnrichment}.}
 
-\item{i}{One of \code{names(x)}: a dimension, followed for over-representation by
+\item{...}{For anything but a \code{LatentEnrichment}, \code{setReadable()} passes
+these on to clusterProfiler's function of that name.}
+
+\item{i, name}{Of \code{names(x)}: a dimension, followed for over-representation by
 \verb{_up} or \verb{_down}.}
 
-\item{j, ...}{Not used.}
+\item{j, drop}{Not used.}
+
+\item{maxPadj}{Keep the terms with \code{p.adjust} up to this.}
 }
 \value{
 \code{as.data.frame()}: a row for each dimension and term, with the
 columns \code{dimension}, \code{kind} and \code{direction} and then clusterProfiler's, as
-in Python. \code{x[[i]]}: a \code{gseaResult} or \code{enrichResult}, which
-\code{enrichplot::dotplot()} draws. \code{metadata()}: the \code{method}, the \code{engine},
-the source and date of the \code{geneSets}, and the shares of features \code{mapped}
-to a gene and \code{annotated} to a set.
+in Python.
+
+\code{x[[i]]}: a \code{gseaResult} or \code{enrichResult} of the terms with \code{p.adjust} up
+to 0.05, or up to the \code{maxPadj} below 1 that \code{\link[=enrichLatents]{enrichLatents()}} was given.
+Without clusterProfiler, that part of the table, with all its terms.
+
+\code{asCompareCluster()}: a \code{compareClusterResult} of all dimensions, which
+\code{enrichplot::dotplot()} draws side by side.
+
+\code{setReadable()}: \code{x} with human gene symbols in place of feature names.
+
+\code{metadata()}: the \code{method}, the \code{engine}, the source and date of the
+\code{geneSets}, the shares of features \code{mapped} to a gene and \code{annotated} to a
+set, and their \code{symbols}.
 }
 \description{
-What \code{\link[=enrichLatents]{enrichLatents()}} returns: one table for all dimensions and, if
-clusterProfiler made it, that package's own object for each.
+What \code{\link[=enrichLatents]{enrichLatents()}} returns: one table for all dimensions, and a list with
+an element for each. \code{length()}, \code{names()}, \code{[}, \code{[[}, \code{$} and \code{lapply()}
+work as on any list.
 }
 \examples{
 \dontshow{if (omidientAvailable()) (if (getRversion() >= "3.4") withAutoprint else force)(\{ # examplesIf}
 fit <- runOmidient(brcaCohort(), nSteps = 20)
-enriched <- enrichLatents(
-    fit, "mrna", "go_brca",
-    groupBy = "subtype", dimensions = "subtype=Basal"
-)
+enriched <- enrichLatents(fit, "mrna", "go", "ora", groupBy = "subtype")
+names(enriched)
 if (requireNamespace("enrichplot")) {
-    enrichplot::dotplot(enriched[["subtype=Basal"]])
+    enrichplot::dotplot(asCompareCluster(setReadable(enriched)))
 }
 \dontshow{\}) # examplesIf}
 }

@@ -20,7 +20,10 @@ enrichLatents(
   engine = NULL,
   refresh = FALSE,
   seed = 0,
-  progress = interactive()
+  progress = interactive(),
+  statistics = NULL,
+  featureGenes = NULL,
+  calibrate = TRUE
 )
 }
 \arguments{
@@ -28,11 +31,11 @@ enrichLatents(
 
 \item{omic}{The omic whose features are genes.}
 
-\item{geneSets}{\code{"kegg_2011"} (offline, from org.Hs.eg.db, without pathway
-names); \code{"kegg"} (current; downloaded once and cached); \code{"go"} (biological
-processes, from org.Hs.eg.db and GO.db); \code{"go_brca"} (bundled, only for
-\code{\link[=brcaCohort]{brcaCohort()}}); the path of a GMT file or term-gene table; a data frame of
-term, gene and optionally name; or a named list of genes.}
+\item{geneSets}{\code{"kegg_2011"} (offline, from org.Hs.eg.db); \code{"go"}, \code{"go_mf"}
+or \code{"go_cc"} (bundled); \code{"kegg"}, \code{"reactome"} or \code{"hallmark"} (downloaded
+once and cached; add \verb{_mouse} for mice); the path of a GMT file or
+term-gene table; a data frame of term, gene and optionally name; or a named
+list of genes.}
 
 \item{method}{\code{"gsea"} tests the whole ranking. \code{"ora"} tests the \code{nTop}
 genes at each end for over-representation against the measured genes.}
@@ -56,14 +59,26 @@ row names.}
 within each dimension.}
 
 \item{engine}{\code{"clusterProfiler"} gives that package's own objects besides
-the table. \code{"gseapy"} gives the table only, sooner. By default,
-clusterProfiler if it is installed.}
+the table. \code{"builtin"} (formerly \code{"gseapy"}) gives the table only,
+sooner. By default, clusterProfiler if it is installed.}
 
-\item{refresh}{Whether to download \code{"kegg"} anew.}
+\item{refresh}{Whether to download the gene sets anew.}
 
 \item{seed}{The seed. R's own generator is left as it was.}
 
 \item{progress}{Whether to show a progress bar.}
+
+\item{statistics}{Rank by these instead of \code{blocks} and \code{groupBy}: a named
+vector, or a data frame with \code{feature}, a signed \code{statistic} and optionally
+\code{group} and \code{pvalue}, for all tested features of \code{omic}. The tables of
+limma, DESeq2 and edgeR work as they are.}
+
+\item{featureGenes}{A data frame of \code{feature} and \code{gene}, its path, or a named
+vector or list, for probes, CpGs, miRNAs or sites. Either may have several
+of the other.}
+
+\item{calibrate}{\code{FALSE} gives clusterProfiler's p-values as they are. They
+take genes to be independent, and so are far too small.}
 }
 \value{
 A \link{LatentEnrichment}.
@@ -73,6 +88,12 @@ Ranks the genes of an omic by their correlation with each dimension, each
 Dirichlet group and each class of a grouping, over the patients that have the
 omic, and tests each ranking with clusterProfiler. Gene symbols, Entrez and
 Ensembl ids are recognised, and the share mapped is reported.
+}
+\details{
+A set must stand out among the genes, and its score must follow the dimension
+across patients; \code{pvalue} is the larger of those two p-values. If the
+dimension or subtype was learnt from \code{omic}, a significant set says what it
+consists of, not that it is real.
 }
 \examples{
 \dontshow{if (omidientAvailable() && requireNamespace("org.Hs.eg.db")) (if (getRversion() >= "3.4") withAutoprint else force)(\{ # examplesIf}
