@@ -26,7 +26,7 @@ def main(path: Path) -> None:
     mdata = om.datasets.brca()
     model = om.tl.omidient(mdata, progress=False)
     fit = seconds(om.tl.omidient, mdata, progress=False)
-    options = {"survival": ("time", "event"), "labels": "subtype", "gene_sets": "go_brca"}
+    options = {"survival": ("time", "event"), "labels": "subtype", "gene_sets": "go"}
     analyses = seconds(om.tl.analyse, mdata, model, **options)
     print(f"Breast cancer: fit {fit:.1f} s, all analyses {analyses:.1f} s")
     measure("Breast cancer", mdata, path, "X_omidient")

@@ -83,14 +83,14 @@ print(report.round(3).to_string(index=False))
 #
 # ## What do the dimensions mean?
 #
-# Genes are ranked by their correlation with a dimension, and gene sets are tested on that ranking. "go_brca"
-# is the Gene Ontology cut to this example's genes; for your own cohort use "kegg", "go" or a GMT file.
+# Genes are ranked by their correlation with a dimension, and gene sets are tested on that ranking. "go" is
+# bundled; "kegg", "reactome" and "hallmark" are downloaded, and a GMT file works too.
 # Without `use_rep` and `dimensions`, every dimension and Dirichlet group of the fit is enriched.
 
 # %%
 first = mdata.uns["X_omidient_corrected"]["dimensions"]["dimension"][:4]
 gsea = om.tl.enrich(
-    mdata, "mrna", gene_sets="go_brca", use_rep="X_omidient_corrected", dimensions=first, progress=False
+    mdata, "mrna", gene_sets="go", use_rep="X_omidient_corrected", dimensions=first, progress=False
 )
 print(gsea.attrs)
 columns = ["dimension", "Description", "NES", "p.adjust"]
@@ -103,7 +103,7 @@ print(gsea.groupby("dimension").head(3)[columns].to_string(index=False))
 # tests only the genes at each end of the ranking, and `engine="clusterProfiler"` runs the tests in R.
 
 # %%
-subtypes = om.tl.enrich(mdata, "mrna", gene_sets="go_brca", groupby="subtype", progress=False)
+subtypes = om.tl.enrich(mdata, "mrna", gene_sets="go", groupby="subtype", progress=False)
 print(subtypes.groupby("dimension").head(2)[columns].to_string(index=False))
 
 # %% [markdown]

@@ -103,6 +103,11 @@ def test_statistics_in_any_layout(modules, tmp_path):
         assert enrich(modules, statistics=rough)["ID"][0] == "module0"
 
 
+def test_the_table_of_a_differential_analysis(modules):
+    found = findings(modules, statistics=om.tl.differential(modules, "mrna", groupby="arm"))
+    assert found.set_index("dimension").loc["treated", ["ID", "direction"]].tolist() == ["module0", "up"]
+
+
 @pytest.mark.parametrize(
     ("change", "message"),
     [

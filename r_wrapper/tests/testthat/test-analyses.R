@@ -116,7 +116,7 @@ test_that("every plot draws its table", {
     sets <- split(rownames(omics$mrna), rep(paste0("set", 1:6), each = 20))
     enriched <- quietly(enrichLatents(
         analysedFit, "mrna", sets,
-        method = "ora", nTop = 20, engine = "gseapy"
+        method = "ora", nTop = 20, engine = "builtin"
     ))
     drawn <- function(plot) {
         expect_s3_class(ggplotGrob(plot), "gtable")
