@@ -19,8 +19,8 @@
 #'   to 0.05, or up to the `maxPadj` below 1 that [enrichLatents()] was given.
 #'   Without clusterProfiler, that part of the table, with all its terms.
 #'
-#'   `asCompareCluster()`: a `compareClusterResult` of all dimensions, which
-#'   `enrichplot::dotplot()` draws side by side.
+#'   `asCompareCluster()`: a `compareClusterResult` with a cluster for each
+#'   dimension and direction, which `enrichplot::dotplot()` draws side by side.
 #'
 #'   `setReadable()`: `x` with human gene symbols in place of feature names.
 #'
@@ -77,8 +77,11 @@ setMethod("[[", "LatentEnrichment", function(x, i, j, ...) {
 })
 
 #' @rdname LatentEnrichment-class
+#' @method $ LatentEnrichment
 #' @export
-setMethod("$", "LatentEnrichment", function(x, name) x[[name]])
+`$.LatentEnrichment` <- function(x, name) {
+    x[[name]]
+}
 
 #' @rdname LatentEnrichment-class
 #' @export
@@ -105,8 +108,18 @@ asCompareCluster <- function(x, maxPadj = 0.05) {
     if (!nrow(table)) {
         fail("No term has a p.adjust of ", maxPadj, " or less.")
     }
+    # A dot shows no direction, so raised and lowered sets get a column each.
+    columns <- paste(
+        ifelse(
+            table$kind == "label",
+            sub("^[^=]*=", "", table$dimension), table$dimension
+        ),
+        table$direction,
+        sep = "\n"
+    )
+    sorted <- order(match(table$dimension, table$dimension), columns)
     rows <- data.frame(
-        Cluster = resultNames(table, isGsea(x)), table[-(1:3)],
+        Cluster = factor(columns, unique(columns[sorted])), table[-(1:3)],
         row.names = NULL, check.names = FALSE
     )
     genes <- lapply(split(rows[[geneColumnOf(x)]], rows$Cluster), function(of) {

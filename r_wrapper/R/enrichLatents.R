@@ -41,9 +41,9 @@
 #'   vector, or a data frame with `feature`, a signed `statistic` and optionally
 #'   `group` and `pvalue`, for all tested features of `omic`. The tables of
 #'   limma, DESeq2 and edgeR work as they are.
-#' @param featureGenes A data frame of `feature` and `gene`, its path, or a named
-#'   vector or list, for probes, CpGs, miRNAs or sites. Either may have several
-#'   of the other.
+#' @param featureGenes A data frame of `feature` and `gene`, its path, or a
+#'   named vector or list, for probes, CpGs, miRNAs or sites. Either may have
+#'   several of the other.
 #' @param calibrate `FALSE` gives clusterProfiler's p-values as they are. They
 #'   take genes to be independent, and so are far too small.
 #' @return A [LatentEnrichment].

@@ -8,7 +8,7 @@
 \alias{as.list.LatentEnrichment}
 \alias{length,LatentEnrichment-method}
 \alias{[[,LatentEnrichment,ANY,ANY-method}
-\alias{$,LatentEnrichment-method}
+\alias{$.LatentEnrichment}
 \alias{[,LatentEnrichment,ANY,ANY,ANY-method}
 \alias{asCompareCluster}
 \alias{setReadable}
@@ -25,7 +25,7 @@
 
 \S4method{[[}{LatentEnrichment,ANY,ANY}(x, i, j, ...)
 
-\S4method{$}{LatentEnrichment}(x, name)
+\method{$}{LatentEnrichment}(x, name)
 
 \S4method{[}{LatentEnrichment,ANY,ANY,ANY}(x, i, j, ..., drop = TRUE)
 

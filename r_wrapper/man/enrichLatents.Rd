@@ -73,9 +73,9 @@ vector, or a data frame with \code{feature}, a signed \code{statistic} and optio
 \code{group} and \code{pvalue}, for all tested features of \code{omic}. The tables of
 limma, DESeq2 and edgeR work as they are.}
 
-\item{featureGenes}{A data frame of \code{feature} and \code{gene}, its path, or a named
-vector or list, for probes, CpGs, miRNAs or sites. Either may have several
-of the other.}
+\item{featureGenes}{A data frame of \code{feature} and \code{gene}, its path, or a
+named vector or list, for probes, CpGs, miRNAs or sites. Either may have
+several of the other.}
 
 \item{calibrate}{\code{FALSE} gives clusterProfiler's p-values as they are. They
 take genes to be independent, and so are far too small.}

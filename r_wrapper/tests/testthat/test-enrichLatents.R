@@ -11,7 +11,7 @@ test_that("the planted set is found, by either method", {
     best <- gsea[gsea$dimension == "class=other", ][1, ]
     expect_identical(c(best$ID, best$direction), c("set1", "up"))
     expect_equal(best$enrichmentScore, 1)
-    ora <- byClass(engine = "builtin", method = "ora", nTop = 20, maxPadj = 0.05)
+    ora <- byClass(engine = "gseapy", method = "ora", nTop = 20, maxPadj = 0.05)
     expect_identical(ora$ID, c("set1", "set1"))
     expect_identical(ora$GeneRatio, c("20/20", "20/20"))
 })
@@ -28,7 +28,7 @@ test_that("by default, dimensions, groups and subtypes are all enriched", {
 test_that("an enrichment is a list, with or without clusterProfiler", {
     x <- enriched(groupBy = "class", engine = "gseapy")
     expect_length(x, nlevels(mae$class))
-    expect_identical(names(lapply(x, nrow)), paste0("class=", levels(mae$class)))
+    expect_named(lapply(x, nrow), paste0("class=", levels(mae$class)))
     expect_identical(x$`class=other`$ID[[1]], "set1")
     expect_identical(names(x[2:1]), names(x)[2:1])
     expect_identical(names(x[-1]), names(x)[-1])
@@ -197,7 +197,7 @@ test_that("clusterProfiler's objects hold calibrated findings, and no others", {
         expect_equal(unname(held), table$p.adjust[table$p.adjust <= 0.05])
         expect_lt(length(held), nrow(table))
         drawn <- print(enrichplot::dotplot(asCompareCluster(x)))$data
-        expect_true("set1" %in% drawn$ID)
+        expect_match(drawn$Cluster[drawn$ID == "set1"], "^other.up|^HER2.*down")
         expect_lte(max(drawn$p.adjust), 0.05)
     }
 })
