@@ -73,7 +73,12 @@ setMethod("[[", "LatentEnrichment", function(x, i, j, ...) {
     if (is.character(i)) {
         requireKnown(i, names(x), "result")
     }
-    as.list(x)[[i]]
+    result <- as.list(x)[[i]]
+    # enrichplot's own error for an empty result does not say so.
+    if (isS4(result) && !nrow(result@result)) {
+        message("No term is significant here, so there is nothing to draw.")
+    }
+    result
 })
 
 #' @rdname LatentEnrichment-class

@@ -57,8 +57,8 @@ in Python.
 to 0.05, or up to the \code{maxPadj} below 1 that \code{\link[=enrichLatents]{enrichLatents()}} was given.
 Without clusterProfiler, that part of the table, with all its terms.
 
-\code{asCompareCluster()}: a \code{compareClusterResult} of all dimensions, which
-\code{enrichplot::dotplot()} draws side by side.
+\code{asCompareCluster()}: a \code{compareClusterResult} with a cluster for each
+dimension and direction, which \code{enrichplot::dotplot()} draws side by side.
 
 \code{setReadable()}: \code{x} with human gene symbols in place of feature names.
 

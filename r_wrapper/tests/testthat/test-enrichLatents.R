@@ -197,7 +197,8 @@ test_that("clusterProfiler's objects hold calibrated findings, and no others", {
         expect_equal(unname(held), table$p.adjust[table$p.adjust <= 0.05])
         expect_lt(length(held), nrow(table))
         drawn <- print(enrichplot::dotplot(asCompareCluster(x)))$data
-        expect_match(drawn$Cluster[drawn$ID == "set1"], "^other.up|^HER2.*down")
+        columns <- as.character(drawn$Cluster[drawn$ID == "set1"])
+        expect_match(columns, "^other\nup|^HER2.*\ndown")
         expect_lte(max(drawn$p.adjust), 0.05)
     }
 })
