@@ -70,7 +70,7 @@ def r_titles() -> dict[str, str]:
     namespace = (ROOT / "r_wrapper" / "NAMESPACE").read_text()
     names = {name: name for name in re.findall(r"^export\((\w+)", namespace, re.MULTILINE)}
     names |= {name: f"{name}-class" for name in re.findall(r"exportClasses\((\w+)", namespace)}
-    names |= {name: f"{name}.{of}" for name, of in re.findall(r"S3method\((.+),(\w+)", namespace)}
+    names |= {name: f"{name}.{of}" for name, of in re.findall(r"S3method\(([\w.]+),(\w+)", namespace)}
     return {name: titles[alias] for name, alias in sorted(names.items())}
 
 
