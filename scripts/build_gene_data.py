@@ -1,4 +1,4 @@
-"""Rebuild omidient/analyses/enrichment/data from the installed R packages org.Hs.eg.db and GO.db.
+"""Rebuild omidient/genes/data from the installed R packages org.Hs.eg.db and GO.db.
 
 Afterwards, bring the versions in NOTICE up to date.
 """
@@ -9,7 +9,7 @@ import numpy as np
 import pandas as pd
 
 from omidient.analyses.enrichment import bioconductor
-from omidient.analyses.enrichment.ids import DATA
+from omidient.genes.ids import DATA
 from omidient.r.session import sqlite_path
 
 ONTOLOGIES = {"bp": "biological process", "mf": "molecular function", "cc": "cellular component"}

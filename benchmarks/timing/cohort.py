@@ -9,7 +9,7 @@ from mudata import MuData
 from scipy.special import expit
 
 import omidient as om
-from omidient.analyses.enrichment.ids import DATA
+from omidient.genes.ids import DATA
 
 SHARES = {"mrna": 0.6, "meth": 0.3, "protein": 0.1}
 ABSENT, GAPS, N_SETS = 0.1, 0.02, 100

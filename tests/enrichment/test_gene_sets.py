@@ -7,8 +7,8 @@ from anndata import AnnData
 from mudata import MuData
 
 import omidient as om
-from omidient.analyses.enrichment.ids import to_entrez
 from omidient.enrichment import load_gene_sets, prepare
+from omidient.genes.ids import to_entrez
 from omidient.r.session import sqlite_path
 
 SPELLINGS = {

@@ -10,7 +10,7 @@ from omidient import registry
 ROOT = Path(__file__).parents[2]
 LAYERS = [
     {"registry"},
-    {"wording"},
+    {"wording", "genes"},
     {"cohort", "stats"},
     {"jobs", "results"},
     {"io", "plotting", "evaluation", "r"},

@@ -7,8 +7,8 @@ from pathlib import Path
 
 import pandas as pd
 
+from ...genes.ids import DATA
 from .gene_sets import GeneSets
-from .ids import DATA
 
 # From the name of an R package to the path of its database; "" if it is not installed.
 RDatabase = Callable[[str], str]

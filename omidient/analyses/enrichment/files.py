@@ -7,9 +7,9 @@ from pathlib import Path
 import pandas as pd
 
 from ...cohort import quoted
+from ...genes.ids import as_text, to_entrez
 from ...io.cells import read_cells
 from .gene_sets import GeneSets
-from .ids import as_text, to_entrez
 
 # Column names in order of preference; the later ones are those of msigdbr and decoupler.
 ROLES = {

@@ -9,7 +9,7 @@ import numpy as np
 import pandas as pd
 from scipy import sparse
 
-from .ids import as_text
+from ...genes.ids import as_text
 
 
 @dataclass(frozen=True, repr=False)

@@ -10,11 +10,11 @@ import pandas as pd
 from scipy import sparse
 
 from ...cohort import quoted
+from ...genes.ids import FIRST_OTHER_SPECIES, are_human_entrez, as_numbers, as_text, to_entrez
 from ...io.cells import read_cells
 from ...wording import InputError, Message, NotApplicableError, Option, Words
 from .files import ROLES, named_columns
 from .gene_sets import GeneSets
-from .ids import FIRST_OTHER_SPECIES, are_human_entrez, as_numbers, as_text, to_entrez
 
 FeatureGenes = pd.DataFrame | pd.Series | Mapping[str, object] | str | os.PathLike[str]
 

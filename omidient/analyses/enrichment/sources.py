@@ -7,11 +7,11 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
+from ...genes.ids import DATA
 from . import bioconductor
 from .downloads import DOWNLOADS, download
 from .files import from_table, read_gene_sets
 from .gene_sets import GeneSets
-from .ids import DATA
 
 GeneSetSource = str | os.PathLike[str] | pd.DataFrame | Mapping[str, Iterable[object]] | GeneSets
 

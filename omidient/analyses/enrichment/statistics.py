@@ -7,10 +7,10 @@ import pandas as pd
 from scipy import special
 
 from ...cohort import quoted
+from ...genes.ids import as_text
 from ...io.cells import read_cells
 from ...wording import InputError, Option
 from .files import named_columns
-from .ids import as_text
 
 Statistics = pd.DataFrame | pd.Series | str | os.PathLike[str]
 

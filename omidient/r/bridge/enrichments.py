@@ -8,8 +8,8 @@ import pandas as pd
 
 from ... import enrichment
 from ...analyses.enrichment.downloads import DOWNLOADS, url_variable
-from ...analyses.enrichment.ids import to_symbol
 from ...analyses.enrichment.verb import run_engine
+from ...genes.ids import to_symbol
 from ...wording import InputError, Option
 from .cohorts import Lists, to_mudata
 from .wire import Reference
