@@ -69,12 +69,11 @@ print(om.tl.shapley(mdata, "subtype").pivot(index="part", columns="metric", valu
 # %% [markdown]
 # ## Remove the collecting site with limma
 #
-# Sites differ in their mix of subtypes, so `keep` protects the subtype. `before` and `after` are the shares
-# of the latent's variance that the site explains beyond the subtype. With this many sites some share is
-# expected by `chance`. The only patient of a site is left uncorrected, and named in a warning.
+# `before` and `after` are the shares of the latent's variance that the site explains. With this many sites
+# some share is expected by `chance`. The only patient of a site is left uncorrected, and named in a warning.
 
 # %%
-report = om.pp.remove_batch_effect(mdata, "site", keep="subtype", use_rep="X_omidient")
+report = om.pp.remove_batch_effect(mdata, "site", use_rep="X_omidient")
 print(report.round(3).to_string(index=False))
 
 # %% [markdown]

@@ -12,7 +12,10 @@
 #'   [runOmidient()] takes, to correct its omics.
 #' @param batch,batch2 The columns of `colData` that hold the batch, and a
 #'   second one. They may also be in the experiments' own `colData`.
-#' @param keep Columns whose effects are to be preserved, such as the subtype.
+#' @param keep Columns whose effects are to be preserved, such as a
+#'   treatment. Do not name classes that you mean to find or test afterwards. In
+#'   the omics, the noise that unbalanced batches add to these effects is taken
+#'   back, so features that do not differ significantly depart from limma.
 #' @param covariates Columns whose effects are to be removed too.
 #' @param blocks For a fit, the blocks to correct. By default, all.
 #' @param omics,assay,scale For a cohort, as in [runOmidient()].
@@ -27,10 +30,10 @@
 #' omics <- names(miniACC)[c(1, 5)]
 #' miniACC$plate <- rep(c("A", "B"), 46)
 #' fit <- runOmidient(miniACC, omics, nSteps = 20)
-#' fit <- correctBatch(fit, batch = "plate", keep = "gender")
+#' fit <- correctBatch(fit, batch = "plate")
 #' batchVariance(fit)
 #'
-#' corrected <- correctBatch(miniACC, "plate", keep = "gender", omics = omics)
+#' corrected <- correctBatch(miniACC, "plate", omics = omics)
 #' refit <- runOmidient(corrected, omics, assay = "corrected", nSteps = 20)
 #' @export
 correctBatch <- function(x, batch, keep = NULL, covariates = NULL,

@@ -26,7 +26,10 @@ batchVariance(x)
 \item{batch, batch2}{The columns of \code{colData} that hold the batch, and a
 second one. They may also be in the experiments' own \code{colData}.}
 
-\item{keep}{Columns whose effects are to be preserved, such as the subtype.}
+\item{keep}{Columns whose effects are to be preserved, such as a
+treatment. Do not name classes that you mean to find or test afterwards. In
+the omics, the noise that unbalanced batches add to these effects is taken
+back, so features that do not differ significantly depart from limma.}
 
 \item{covariates}{Columns whose effects are to be removed too.}
 
@@ -58,10 +61,10 @@ data(miniACC)
 omics <- names(miniACC)[c(1, 5)]
 miniACC$plate <- rep(c("A", "B"), 46)
 fit <- runOmidient(miniACC, omics, nSteps = 20)
-fit <- correctBatch(fit, batch = "plate", keep = "gender")
+fit <- correctBatch(fit, batch = "plate")
 batchVariance(fit)
 
-corrected <- correctBatch(miniACC, "plate", keep = "gender", omics = omics)
+corrected <- correctBatch(miniACC, "plate", omics = omics)
 refit <- runOmidient(corrected, omics, assay = "corrected", nSteps = 20)
 \dontshow{\}) # examplesIf}
 }

@@ -6,7 +6,11 @@ import numpy as np
 import pandas as pd
 import pytest
 from numpy.testing import assert_allclose, assert_array_equal
-from scipy import sparse
+from scipy import sparse, stats
+from sklearn.cluster import KMeans
+from sklearn.decomposition import PCA
+from sklearn.metrics import adjusted_rand_score
+from sklearn.preprocessing import scale
 from statsmodels.formula.api import ols
 
 import omidient as om
@@ -122,7 +126,10 @@ def test_omics_are_corrected_on_their_fitting_scale_and_refit(cohort):
         assert plate_effect(mdata[omic].layers["corrected"], mdata.obs.loc[mdata[omic].obs_names]) < 1e-4
         assert report.loc[omic, "after"] < 0.01 < 0.1 < report.loc[omic, "before"]
     shift = pd.DataFrame(mdata["mrna"].layers["corrected"] - Scale.learn(counts, "counts").apply(counts))
-    assert shift.groupby(cohort.obs["plate"].to_numpy()).std().max(axis=None) < 1e-5
+    assert (
+        shift.groupby([cohort.obs[name].to_numpy() for name in ("plate", "subtype")]).std().max(axis=None)
+        < 1e-5
+    )
     assert list(report["n_samples"]) == [90, 70, 90]
 
     om.tl.omidient(mdata, layer="corrected", n_steps=5, progress=False)
@@ -232,3 +239,32 @@ def test_another_correction_removes_the_results_of_the_earlier_one(cohort):
     for batch, kept in (("plate", True), ("day", False)):
         om.pp.remove_batch_effect(cohort, batch, use_rep="X_plain")
         assert ("plain_corrected_subtypes" in cohort.uns) == ("plain_corrected_subtype" in cohort.obs) == kept
+
+
+def unbalanced(n_classes, effect, missing=0.0):
+    """A wide omic whose classes mostly follow the plates. A tenth of its features differ by `effect`."""
+    rng, plate = np.random.default_rng(0), np.arange(60) % 6
+    classes = np.where(rng.random(60) < 0.6, plate % n_classes, rng.integers(n_classes, size=60))
+    values = rng.normal(size=(60, 5000)) + rng.normal(size=(6, 5000))[plate]
+    values[classes == 0, :500] += effect
+    values[rng.random(values.shape) < missing] = np.nan
+    mdata = mudata.MuData({"rna": anndata.AnnData(values.astype(np.float32))})
+    mdata.obs["plate"], mdata.obs["kept"] = plate.astype(str), classes.astype(str)
+    om.pp.remove_batch_effect(mdata, "plate", keep="kept")
+    return mdata["rna"].layers["corrected"], classes
+
+
+@pytest.mark.parametrize(("n_classes", "missing"), [(2, 0), (3, 0), (2, 0.2)])
+def test_noise_does_not_become_the_kept_classes(n_classes, missing):
+    corrected, classes = unbalanced(n_classes, 0, missing)
+    leading = PCA(n_classes - 1, svd_solver="full").fit_transform(
+        np.nan_to_num(scale(corrected.astype(float)))
+    )
+    assert adjusted_rand_score(classes, KMeans(n_classes, random_state=0).fit_predict(leading)) < 0.2
+
+
+def test_real_differences_are_kept_and_the_other_features_gain_none():
+    corrected, classes = unbalanced(2, 2)
+    first, second = corrected[classes == 0], corrected[classes == 1]
+    assert (first.mean(axis=0) - second.mean(axis=0))[:500].mean() == pytest.approx(2, rel=0.05)
+    assert (stats.ttest_ind(first, second).pvalue[500:] < 0.05).mean() < 0.08

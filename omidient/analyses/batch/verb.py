@@ -16,6 +16,7 @@ from ...results.records import Record, drop_derived, fingerprints, read_record, 
 from ...wording import Argument, InputError, Message, Option
 from . import limma
 from .design import Design
+from .inflation import deflate
 from .variance import batch_variance
 
 logger = logging.getLogger("omidient")
@@ -43,7 +44,9 @@ def remove_batch_effect(
     batch, batch2
         Sample columns that hold batch labels. Numbers count as labels.
     keep
-        Sample columns whose differences are preserved. They may have gaps.
+        Sample columns whose differences are preserved. They may have gaps. Do not name classes that you mean
+        to find or test afterwards. In the omics, the noise that unbalanced batches add to these differences
+        is taken back, so features that do not differ significantly depart from limma's result.
     covariates
         Sample columns whose effects are removed too. Here and in `keep`, a numeric column is a slope and
         any other is a factor.
@@ -101,10 +104,15 @@ def _require_other(source: str | None, key: str) -> None:
         raise ValueError(f"The result would replace its own input, {key!r}. Choose another key_added.")
 
 
-def _remove(design: Design, values: np.ndarray, data: str) -> tuple[np.ndarray, pd.DataFrame]:
+def _remove(
+    design: Design, values: np.ndarray, data: str, *, is_omic: bool = False
+) -> tuple[np.ndarray, pd.DataFrame]:
     rows = design.correctable(~np.isnan(values).all(axis=1), repr(data))
     design, before = design.subset(rows), values[rows]
     after = design.remove(before, limma.in_use.get(), repr(data))
+    # A latent has too few columns for the added noise to amount to a cluster.
+    if is_omic:
+        deflate(after, design.kept()[:, 1:], design.removed())
     values[rows] = after
     return values, batch_variance(design, before, after, data)
 
@@ -155,7 +163,7 @@ def _correct_omics(
             reports.append(batch_variance(design.subset(omic.present), seen, seen, name))
         else:
             logger.info("Omic %r is corrected on the %r scale.", name, fitting.kind)
-            values, report = _remove(design, values, name)
+            values, report = _remove(design, values, name, is_omic=True)
             reports.append(report)
         corrected[name] = values = values[cohort.samples.get_indexer(mdata.mod[name].obs_names)]
     # Written last, so that an error in one omic leaves all of them as they were.

@@ -41,17 +41,28 @@ test_that("correcting again starts from the originals", {
 })
 
 test_that("omics are corrected beside the originals, for a refit", {
-    after <- corrected(mae, "plate", keep = "class")
-    expected <- limma::removeBatchEffect(
-        omics$protein, mae$plate[1:50],
-        design = model.matrix(~ mae$class[1:50])
-    )
+    after <- corrected(mae, "plate")
+    expected <- limma::removeBatchEffect(omics$protein, mae$plate[1:50])
     protein <- assays(after[["protein"]])
     expect_equal(protein$corrected, expected, tolerance = 1e-5)
     expect_identical(protein[[1]], omics$protein)
     expect_identical(batchVariance(after)$data, names(omics))
     refit <- corrected(quickFit(after, assay = "corrected"), "plate")
     expect_lt(batchVariance(refit)$before[[1]], 0.02)
+})
+
+test_that("noise does not become the classes that are kept", {
+    withr::local_seed(1)
+    ids <- rownames(colData(mae))
+    noise <- matrix(stats::rnorm(2000 * 60), 2000, dimnames = list(1:2000, ids))
+    lot <- rep(c("a", "b"), each = 30)
+    group <- rep(c("x", "y", "x", "y"), c(26, 4, 4, 26))
+    cohort <- MultiAssayExperiment::MultiAssayExperiment(
+        list(rna = noise), data.frame(lot, group, row.names = ids)
+    )
+    after <- corrected(cohort, "lot", keep = "group")
+    first <- stats::prcomp(t(assay(after[["rna"]], "corrected")))$x[, 1]
+    expect_lt(abs(stats::cor(first, group == "x")), 0.5)
 })
 
 test_that("a refit does not take a plain matrix for corrected data", {
