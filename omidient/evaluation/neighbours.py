@@ -61,6 +61,12 @@ class Neighbours:
             "auc_roc": _auc(votes.sum(axis=0)),
         }
 
+    def accuracy(self, codes: np.ndarray) -> float:
+        """The `knn_accuracy` of one labelling, without the cost of the other scores."""
+        votes = np.eye(codes.max() + 1)[codes[self.nearest]].sum(axis=1)
+        right = votes.argmax(axis=1) == codes
+        return float(np.mean([right[fold].mean() for fold in self.folds]))
+
     def _tally(self, codes: np.ndarray, rows: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         """Confusion tables; and for each class, outsiders and members counted by their votes for it."""
         classes, truth = np.arange(codes.max() + 1), codes[:, rows]

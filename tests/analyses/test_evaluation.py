@@ -2,6 +2,7 @@ from itertools import combinations
 from math import comb
 
 import numpy as np
+import pandas as pd
 import pytest
 from sklearn import metrics
 from sklearn.cluster import KMeans
@@ -9,8 +10,11 @@ from sklearn.model_selection import cross_val_predict, cross_validate
 from sklearn.neighbors import KNeighborsClassifier
 
 import omidient as om
+from omidient.analyses.shapley.coalitions import growing_scores
 from omidient.cohort.folds import stratified_folds
 from omidient.evaluation import score_latent
+from omidient.evaluation.neighbours import folds_by_class
+from omidient.evaluation.scores import clusters_for
 
 
 @pytest.fixture
@@ -116,3 +120,13 @@ def test_refusals(plain, blurred):
         om.tl.evaluate(mdata, "few")
     with pytest.raises(ValueError, match="a training fold has only 120"):
         om.tl.evaluate(mdata, "label", n_neighbors=130)
+
+
+def test_a_growing_coalition_scores_as_its_parts_do_side_by_side():
+    rng, codes = np.random.default_rng(0), np.arange(120) % 3
+    arrays = [size * np.eye(3)[codes] + rng.normal(size=(120, 3)) for size in (0, 3, 0, 2, 1)]
+    clusters = np.array([clusters_for(array, codes, 0) for array in arrays])
+    scores = growing_scores(arrays, clusters, clusters[1], codes, folds_by_class(codes, 0))
+    expected = pd.DataFrame(score_latent(np.hstack(arrays[:n]), codes) for n in (2, 3, 4))
+    np.testing.assert_allclose(scores[:, 1], expected["knn_accuracy"])
+    np.testing.assert_allclose(scores[:, 0], expected["nmi"], atol=0.05)

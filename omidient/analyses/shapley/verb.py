@@ -14,7 +14,7 @@ from ...results.sampling import chosen_rows, classes_of, read_labels, read_point
 from ...wording import InputError, NotApplicableError, Words
 from .values import MOST_EXACT, shapley_tables
 
-MOST_SAMPLES, MOST_PARTS = 3_000, 60
+MOST_SAMPLES, MOST_IF_SAMPLED, MOST_PARTS = 3_000, 1_000, 60
 
 
 def shapley(
@@ -29,7 +29,8 @@ def shapley(
     """The Shapley value of each sub-latent, for the NMI and the k-NN accuracy against the column `labels`.
 
     A set of parts is scored side by side, as `evaluate` scores a latent. The values are exact for up to 7
-    parts, and beyond that sampled. Of more than 3,000 labelled samples, a random 3,000 are used.
+    parts, and beyond that sampled. Of more than 3,000 labelled samples, a random 3,000 are used; with
+    more than 7 parts, 1,000.
 
     Parameters
     ----------
@@ -63,7 +64,8 @@ def shapley(
     for key in keys:
         Fit.behind(mdata, key).require_unseen([labels])
     known = read_labels(mdata, labels)
-    rows = chosen_rows(mdata.obs_names, known.known, MOST_SAMPLES, random_state, "The Shapley analysis")
+    most = MOST_SAMPLES if len(keys) <= MOST_EXACT else MOST_IF_SAMPLED
+    rows = chosen_rows(mdata.obs_names, known.known, most, random_state, "The Shapley analysis")
     names = [
         key.removeprefix(f"{use_rep}_") if key.startswith(f"{use_rep}_") else key_of(key) for key in keys
     ]
