@@ -3,13 +3,16 @@
 import inspect
 import sys
 from collections.abc import Mapping
+from pathlib import Path
 from typing import Any
 
+import pandas as pd
 import typer
 
 import omidient as om
 
 from .. import registry
+from ..io.sample_table import SampleTable
 from ..results import Result
 from . import summary
 from .analyse import columns
@@ -42,6 +45,7 @@ def search_options(
 def compare_methods(
     source: Source,
     methods: list[str],
+    others: Mapping[str, Path | str],
     labels: str | None,
     settings: Mapping[str, Any],
     seed: int,
@@ -56,12 +60,21 @@ def compare_methods(
     models = {name: _model(name, by_method.get(name, {}), context | {"progress": False}) for name in methods}
     own = {name: value for name, value in settings.items() if name not in by_method}
     mdata = covered(source.read(), source.selection)
-    flags = {"methods": models, "labels": columns(mdata, labels) or None}
+    if taken := others.keys() & models.keys():
+        raise ValueError(f"{taken.pop()!r} names a method. Give --other another name.")
+    outside = {name: _by_sample(at) if isinstance(at, Path) else at for name, at in others.items()}
+    flags = {"methods": models | outside, "labels": columns(mdata, labels) or None}
     options = arguments(
         "compare", om.tl.compare, flags, own, **context | dict.fromkeys([*source.selection, "key_added"])
     )
     typer.echo(summary.top_of(om.tl.compare(mdata, **options)))
     folder.write(as_csv(result_tables(Result.read(mdata, "compare", ""))))
+
+
+def _by_sample(path: Path) -> pd.DataFrame:
+    """A table with the sample ids in its first column."""
+    table = SampleTable(path)
+    return table.typed(table.cells.iloc[:, 1:], None).set_axis(table.cells.iloc[:, 0].tolist())
 
 
 def _context(source: Source, seed: int) -> dict[str, Any]:

@@ -224,6 +224,12 @@ def compare(
     method: Annotated[
         Repeated, option("NAME", "A method; repeat it. Default: all that need no outcome.")
     ] = None,
+    other: Annotated[
+        Repeated,
+        option(
+            "NAME[=FILE]", "Another tool's latent or clusters: in COHORT, or a table by sample; repeat it."
+        ),
+    ] = None,
     labels: Annotated[str | None, option("COLUMN", "What to score against; TIME,EVENT for survival.")] = None,
     settings: Settings = None,
     work: Work,
@@ -231,11 +237,14 @@ def compare(
     """Compare methods on a cohort."""
     source = Source(data, omics)
     methods = [one_of("--method", name, registry.methods()) for name in method or ()]
-    folder = ResultFolder(out, ["compare_scores.csv"], overwrite=overwrite, inputs=source.paths)
+    named = (text.partition("=") for text in other or ())
+    others = {name: Path(file).expanduser() if file else name for name, _, file in named}
+    inputs = [*source.paths, *(path for path in others.values() if isinstance(path, Path))]
+    folder = ResultFolder(out, ["compare_scores.csv"], overwrite=overwrite, inputs=inputs)
     from .choose import compare_methods
 
     with _parallel(work):
-        compare_methods(source, methods, labels, parse_settings(settings), work.seed, folder)
+        compare_methods(source, methods, others, labels, parse_settings(settings), work.seed, folder)
 
 
 @command

@@ -7,6 +7,11 @@
 #' @inheritParams runOmidient
 #' @param methods Some of `"omidient"`, `"ism"`, `"ilsm"`, `"deepview"` and
 #'   `"bayescoop"`. The last needs `labels`; by default, the other four.
+#'
+#'   Another tool's result may stand beside them: the name of a `colData`
+#'   column of clusters or, in a named list, a matrix with a row for each
+#'   patient or a vector of clusters named by patient. It was made from all
+#'   patients, so `held_out` is `FALSE` and it has no `stability` or `seconds`.
 #' @param labels A `colData` column of classes or numbers, or a time and an
 #'   event column. A method that predicts learns them from the training folds.
 #'   For the others, five nearest neighbours, a ridge regression or a ridge Cox
@@ -33,10 +38,36 @@ compareMethods <- function(x, methods = NULL, labels = NULL, subject = NULL,
                            seed = 0, progress = interactive()) {
     callTool(
         "compare", x, omics, assay, progress,
-        methods = unname(methods), labels = columnNames(labels),
+        methods = namedMethods(methods), labels = columnNames(labels),
         subject = columnNames(subject), n_folds = wholeNumber(nFolds),
         scale = scale, random_state = wholeNumber(seed)
     )
+}
+
+# A method's name stands for itself. Another tool's result becomes a table.
+namedMethods <- function(methods) {
+    if (!is.list(methods)) {
+        return(unname(methods))
+    }
+    given <- methods::allNames(methods)
+    isName <- vapply(methods, function(x) is.character(x) && length(x) == 1, NA)
+    if (!all(isName | nzchar(given))) {
+        stop(
+            "Name each result of another tool, as in list(mofa = factors).",
+            call. = FALSE
+        )
+    }
+    given[!nzchar(given)] <- unlist(methods[!nzchar(given)])
+    methods[!isName] <- Map(byPatient, methods[!isName], given[!isName])
+    stats::setNames(methods, given)
+}
+
+byPatient <- function(result, name) {
+    patients <- if (is.null(dim(result))) names(result) else rownames(result)
+    if (is.null(patients)) {
+        stop("Name the rows of '", name, "' by patient.", call. = FALSE)
+    }
+    data.frame(result, row.names = patients)
 }
 
 #' @rdname compareMethods

@@ -26,7 +26,12 @@ features x patients matrices, dense or sparse; or the path of an .h5mu
 file.}
 
 \item{methods}{Some of \code{"omidient"}, \code{"ism"}, \code{"ilsm"}, \code{"deepview"} and
-\code{"bayescoop"}. The last needs \code{labels}; by default, the other four.}
+\code{"bayescoop"}. The last needs \code{labels}; by default, the other four.
+
+Another tool's result may stand beside them: the name of a \code{colData}
+column of clusters or, in a named list, a matrix with a row for each
+patient or a vector of clusters named by patient. It was made from all
+patients, so \code{held_out} is \code{FALSE} and it has no \code{stability} or \code{seconds}.}
 
 \item{labels}{A \code{colData} column of classes or numbers, or a time and an
 event column. A method that predicts learns them from the training folds.

@@ -3,6 +3,7 @@
 import shutil
 from pathlib import Path
 
+import mudata
 import numpy as np
 import pandas as pd
 import pytest
@@ -145,6 +146,18 @@ def test_compare_gives_each_method_its_options(omidient):
     scores = pd.read_csv("out/compare_scores.csv", index_col="method")
     assert scores["n_dimensions"].to_dict() == {"ism": 2, "ilsm": 3}
     assert scores["score"].notna().all()
+
+
+def test_compare_reads_other_tools_tables(omidient):
+    cohort = mudata.read_h5mu("cohort.h5mu")
+    codes = cohort.obs["subtype"].cat.codes[::-1]
+    codes.to_csv("snf.csv")
+    (pd.get_dummies(codes, prefix="factor") * 0.5).to_csv("mofa.tsv", sep="\t")
+    others = "--other snf=snf.csv --other mofa=mofa.tsv"
+    omidient(f"compare cohort.h5mu --method ism {others} --set n_folds=2 --labels subtype --out out")
+    scores = pd.read_csv("out/compare_scores.csv", index_col="method")
+    assert scores["held_out"].to_dict() == {"ism": True, "snf": False, "mofa": False}
+    assert scores["ari"][1:].tolist() == [1, 1]
 
 
 @pytest.mark.parametrize(

@@ -138,3 +138,48 @@ def test_folds_are_a_partition_with_each_class_spread_evenly():
 def test_a_comparison_that_cannot_work_is_refused_before_any_fit(mdata, options, message):
     with pytest.raises(ValueError, match=message):
         compare(mdata, **options)
+
+
+def test_latents_and_clusters_of_other_tools_are_scored_on_the_same_folds(mdata):
+    rng, codes = np.random.default_rng(0), mdata.obs["subtype"].cat.codes
+    mdata.obsm["X_mofa"] = 5 * np.eye(5)[codes] + rng.normal(size=(90, 5))
+    mdata.obs["snf"] = rng.integers(3, size=90)
+    table = pd.DataFrame(mdata.obsm["X_mofa"], mdata.obs_names)[::-1]
+    others = {
+        "stored": "X_mofa",
+        "table": table,
+        "array": mdata.obsm["X_mofa"],
+        "right": codes[::-1],
+        "snf": "snf",
+    }
+    scores = compare(mdata, {"ism": om.ISM(n_components=3)} | others, labels="subtype")
+    assert scores["held_out"].tolist() == [True] + [False] * 5
+    assert scores[1:][["stability", "seconds"]].isna().all(axis=None)
+    assert scores["score"][1:4].nunique() == 1
+    assert scores.loc["right", ["score", "ari"]].tolist() == [1, 1]
+    assert scores.loc["snf", "score"] < 0.5 < 0.9 < scores.loc["stored", "score"]
+    assert om.pl.compare(mdata).axes
+    mdata.obsm["X_mofa"] = mdata.obsm["X_mofa"][::-1]
+    with pytest.raises(ValueError, match="X_mofa"):
+        om.pl.compare(mdata)
+
+
+def test_samples_that_another_tool_lacks_are_left_out(mdata):
+    clusters = mdata.obs["event"][:60].astype(str)
+    assert compare(mdata, {"snf": clusters}, labels="event").loc["snf", "score"] == 1
+    assert mdata.uns["omidient_compare"]["params"]["n_samples"] == 60
+
+
+@pytest.mark.parametrize(
+    ("given", "message"),
+    [
+        ("subtype", "the labels themselves"),
+        ("id", "no clusters"),
+        (np.ones((80, 2)), "80 rows and no sample ids"),
+        (pd.DataFrame(np.eye(2), ["Factor1", "Factor2"]), "under the same ids"),
+        (pd.DataFrame({"id": ["a"] * 90, "factor": 0.5}), "text in column 'id'"),
+    ],
+)
+def test_an_unusable_result_of_another_tool_is_refused(mdata, given, message):
+    with pytest.raises(ValueError, match=message):
+        compare(mdata, {"other": given}, labels="subtype")

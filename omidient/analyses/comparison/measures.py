@@ -5,7 +5,7 @@ from functools import partial
 import numpy as np
 from scipy.spatial.distance import pdist
 from sklearn.linear_model import RidgeCV
-from sklearn.metrics import f1_score, roc_auc_score
+from sklearn.metrics import adjusted_rand_score, f1_score, roc_auc_score
 from sklearn.neighbors import KNeighborsClassifier, KNeighborsRegressor
 
 from ...cohort import Outcome
@@ -31,7 +31,12 @@ def label_scores(trial: Trial, outcome: Outcome, tested: np.ndarray, seed: int) 
     """The metric of the test samples as `score`; for classes also the `ari` of their clusters."""
     learnt, scored = outcome.known & ~tested, outcome.known & tested
     truth = outcome.values[scored]
-    if trial.predictions is None:
+    if trial.clustered and outcome.classes:
+        # Neighbours within a cluster all tie, so the whole cluster votes. The cohort breaks a tie.
+        classes = np.eye(len(outcome.classes))[outcome.values[learnt].astype(int)]
+        votes = trial.latent[scored] @ (trial.latent[learnt].T @ classes) + classes.mean(axis=0)
+        predictions = votes[:, 1] / votes.sum(axis=1) if outcome.kind == "binary" else votes.argmax(axis=1)
+    elif trial.predictions is None:
         predictions = _predict(
             trial.latent[learnt], outcome.of(outcome.samples[learnt]), trial.latent[scored]
         )
@@ -42,7 +47,10 @@ def label_scores(trial: Trial, outcome: Outcome, tested: np.ndarray, seed: int) 
             return {"score": np.nan, "ari": np.nan}
         measure = roc_auc_score if outcome.kind == "binary" else partial(f1_score, average="macro")
         # NMI would be high by chance among the few samples of a fold; ARI is not.
-        ari = cluster_scores(trial.latent[scored], truth, random_state=seed)["ari"]
+        if trial.clustered:
+            ari = adjusted_rand_score(truth, trial.latent[scored].argmax(axis=1))
+        else:
+            ari = cluster_scores(trial.latent[scored], truth, random_state=seed)["ari"]
         return {"score": measure(truth, predictions), "ari": ari}
     if outcome.kind == "survival":
         return {"score": concordance(truth, outcome.events[scored], predictions)}

@@ -17,7 +17,8 @@ def agreement_table(trials: dict[str, list[Trial]], folds: list[np.ndarray]) -> 
         pairs = permutations(range(len(folds)), 2) if method == other else enumerate(range(len(folds)))
         # Fold i's samples are new to fit i, so learning labels by heart cannot pass for stability.
         values = [likeness(trials[method][i], trials[other][j], folds[i]) for i, j in pairs]
-        rows.append((method, other, pd.Series(values).mean()))
+        known = method != other or trials[method][0].held_out
+        rows.append((method, other, pd.Series(values).mean() if known else np.nan))
     return pd.DataFrame(rows, columns=["method", "other", "agreement"])
 
 
@@ -40,6 +41,8 @@ def score_table(
             # The first fit also waits for imports and compilation.
             "seconds": np.median([trial.seconds for trial in own]),
         }
+        if not all(first.held_out for first, *_ in trials.values()):
+            row["held_out"] = own[0].held_out
         if outcome is not None:
             pairs = zip(own, folds, strict=True)
             scores = pd.DataFrame([label_scores(trial, outcome, tested, seed) for trial, tested in pairs])

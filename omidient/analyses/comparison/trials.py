@@ -19,7 +19,14 @@ class Trial:
     latent: np.ndarray
     # Values, risks, class positions or, of two classes, the leaning to the second. None if unsupervised.
     predictions: np.ndarray | None
+    # NaN for another tool's result, which was made once and from all samples.
     seconds: float
+    # Whether `latent` is another tool's clusters, a column of 0 and 1 for each.
+    clustered: bool = False
+
+    @property
+    def held_out(self) -> bool:
+        return not np.isnan(self.seconds)
 
 
 def run_trial(template: Model, training: MuData, everyone: MuData, outcome: Outcome | None) -> Trial:

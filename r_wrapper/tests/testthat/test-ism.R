@@ -45,3 +45,17 @@ test_that("ranks and methods are compared, and drawn", {
     expect_equal(bars$x[1:2], scores$score)
     expect_error(plotComparison(ranks), "compareMethods")
 })
+
+test_that("another tool's latent and clusters are joined by patient", {
+    factors <- stats::prcomp(t(omics$mrna), rank. = 3)$x[60:1, ]
+    clusters <- rev(stats::setNames(factor(mae$class), rownames(colData(mae))))
+    others <- list("ism", pca = factors, snf = clusters, "plate")
+    scores <- suppressMessages(compareMethods(mae, others, "class", nFolds = 2))
+    expect_equal(scores$method, c("ism", "pca", "snf", "plate"))
+    expect_equal(scores$held_out, c(TRUE, FALSE, FALSE, FALSE))
+    expect_gt(min(scores$score[2:3]), 0.9)
+    expect_lt(scores$ari[[4]], 0.5)
+    expect_s3_class(plotComparison(scores), "ggplot")
+    expect_error(compareMethods(mae, list(factors)), "Name each result")
+    expect_error(compareMethods(mae, list(a = unname(factors))), "by patient")
+})
