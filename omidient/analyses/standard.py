@@ -49,7 +49,7 @@ def analyse(
     use_rep
         The latent; by default the model's, or else "X_omidient".
     k
-        The number of subtypes; by default it is chosen by stability.
+        The number of subtypes; by default it is chosen from the omics.
     clinical
         The sample columns to test for association; by default, all that can be tested.
     survival

@@ -111,9 +111,7 @@ class Method:
 class Questions:
     """What to ask of a latent."""
 
-    k: Annotated[int | None, option("N", "Number of subtypes. Default: the most stable.", "--k", min=2)] = (
-        None
-    )
+    k: Annotated[int | None, option("N", "Number of subtypes. Default: from the omics.", "--k", min=2)] = None
     clinical: Annotated[Repeated, option("COLUMN", "A variable to test; repeat it. Default: all.")] = None
     survival: Annotated[str | None, option("TIME,EVENT", "The two columns of survival.")] = None
     covariate: Annotated[

@@ -21,19 +21,24 @@ def k_means(points: np.ndarray, k: int, n_starts: int, rng: np.random.Generator)
 
 
 def partitions(
-    sets: np.ndarray, max_k: int, n_starts: int, rng: np.random.Generator
+    sets: np.ndarray, sizes: range, n_starts: int, least: float, rng: np.random.Generator
 ) -> dict[int, np.ndarray]:
-    """For each k from 2 up, the centres of the likeliest run on each of `sets` (sets x samples x columns)."""
+    """For each k of `sizes`, the centres of the likeliest run on each set (sets x samples x columns).
+
+    A run that spends a centre on fewer than `least` samples is only a last resort.
+    """
     origin, sets = sets.mean(axis=1, keepdims=True), _centred(sets)
     found: dict[int, np.ndarray] = {}
-    for k in range(max_k + 1, 1, -1):
+    for k in [sizes.stop, *reversed(sizes)]:
         starts = _kmeans_plusplus(sets, k, n_starts, rng)
         if k + 1 in found:
             # A rare class that random starts pass over is often caught by the finer partition.
             starts = np.concatenate([starts, _without_a_close_centre(found[k + 1])], axis=1)
         centres, shares = _lloyd(sets, starts)
-        found[k] = centres[np.arange(len(sets)), _likelihood(sets, centres, shares).argmax(axis=1)]
-    return {k: found[k] + origin for k in range(2, max_k + 1)}
+        wasted = (shares * sets.shape[1] < least - 0.5).sum(axis=(2, 3))
+        best = np.lexsort([-_likelihood(sets, centres, shares), wasted])[:, 0]
+        found[k] = centres[np.arange(len(sets)), best]
+    return {k: found[k] + origin for k in sizes}
 
 
 def nearest(points: np.ndarray, centres: np.ndarray) -> np.ndarray:

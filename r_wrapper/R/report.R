@@ -8,7 +8,7 @@
 #' @inheritParams testAssociations
 #' @inheritParams evaluateLatents
 #' @inheritParams exportModel
-#' @param k The number of subtypes. By default, chosen by stability.
+#' @param k The number of subtypes. By default, chosen from the omics.
 #' @param variables Columns of `colData(fit)` to test. By default, all that can
 #'   be tested; `character()` for none.
 #' @param geneSets As in [enrichLatents()], to enrich the subtypes and the first

@@ -1,8 +1,10 @@
 #' Find subtypes, and assign new patients to them
 #'
 #' Clusters the patients of any method's fit. Unless `k` is given, it is chosen
-#' by stability under resampling; no clinical column has a say. A warning tells
-#' when no `k` stands out from a cohort without clusters.
+#' by how well the subtypes recur and stand apart; no clinical column has a say.
+#' Sex, outliers and which omics a patient has do not shape the subtypes. A
+#' warning tells when no cluster stands apart. `seed` only picks the patients
+#' for the markers of a very large cohort.
 #'
 #' @inheritParams resultTable
 #' @inheritParams predict.OmidientFit
@@ -14,7 +16,9 @@
 #' @return `findSubtypes()`: the fit, with two more columns in `colData`, such
 #'   as `omidient_subtype` and `omidient_subtype_confidence`, and for
 #'   `resultTable(fit, "subtypes", table)`:
-#'   * `"summary"`: the size, stability and mean confidence of each subtype.
+#'   * `"summary"`: the size, stability and mean confidence of each subtype, its
+#'     overlap with its neighbours, and its `verdict`: "distinct",
+#'     "indistinct", "unstable" or "too small".
 #'   * `"evidence"`: the stability and silhouette of each `k`.
 #'   * `"markers"`: the features that set each subtype apart.
 #'
@@ -31,7 +35,7 @@
 #' head(subtypes(fit))
 #' assignSubtypes(fit, miniACC[, 81:92])
 #' @export
-findSubtypes <- function(fit, k = NULL, maxK = 10, nMarkers = 50,
+findSubtypes <- function(fit, k = NULL, maxK = 15, nMarkers = 50,
                          block = "joint", seed = 0, keyAdded = NULL) {
     analysed(
         fit, "subtypes", block,

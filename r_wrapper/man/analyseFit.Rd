@@ -22,7 +22,7 @@ writeReport(fit, path, title = NULL, enrichment = NULL, overwrite = FALSE)
 \arguments{
 \item{fit}{A fit from \code{\link[=runOmidient]{runOmidient()}} or another method.}
 
-\item{k}{The number of subtypes. By default, chosen by stability.}
+\item{k}{The number of subtypes. By default, chosen from the omics.}
 
 \item{variables}{Columns of \code{colData(fit)} to test. By default, all that can
 be tested; \code{character()} for none.}

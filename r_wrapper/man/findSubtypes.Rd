@@ -9,7 +9,7 @@
 findSubtypes(
   fit,
   k = NULL,
-  maxK = 10,
+  maxK = 15,
   nMarkers = 50,
   block = "joint",
   seed = 0,
@@ -47,7 +47,9 @@ with the name of the assay that was fitted.}
 as \code{omidient_subtype} and \code{omidient_subtype_confidence}, and for
 \code{resultTable(fit, "subtypes", table)}:
 \itemize{
-\item \code{"summary"}: the size, stability and mean confidence of each subtype.
+\item \code{"summary"}: the size, stability and mean confidence of each subtype, its
+overlap with its neighbours, and its \code{verdict}: "distinct",
+"indistinct", "unstable" or "too small".
 \item \code{"evidence"}: the stability and silhouette of each \code{k}.
 \item \code{"markers"}: the features that set each subtype apart.
 }
@@ -58,8 +60,10 @@ the subtype's centre, where 1 is that of a typical member.
 }
 \description{
 Clusters the patients of any method's fit. Unless \code{k} is given, it is chosen
-by stability under resampling; no clinical column has a say. A warning tells
-when no \code{k} stands out from a cohort without clusters.
+by how well the subtypes recur and stand apart; no clinical column has a say.
+Sex, outliers and which omics a patient has do not shape the subtypes. A
+warning tells when no cluster stands apart. \code{seed} only picks the patients
+for the markers of a very large cohort.
 }
 \examples{
 \dontshow{if (omidientAvailable()) (if (getRversion() >= "3.4") withAutoprint else force)(\{ # examplesIf}

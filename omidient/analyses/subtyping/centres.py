@@ -8,15 +8,17 @@ from scipy.linalg import orth
 from scipy.special import softmax
 
 from ...cohort import blocks, quoted
-from ...stats.kmeans import excess_distances
+from ...stats.kmeans import excess_distances, nearest
 from .stability import Candidate
 
 COLUMNS = ["resample", "subtype", "radius", "spread"]
 FAR = 2
+# The prior odds that the omics of a sample say nothing of its subtype.
+NO_EVIDENCE = 0.02
 
 
 def centre_table(points: np.ndarray, found: Candidate) -> pd.DataFrame:
-    """A row for each subtype, first as found (`resample` 0) and then as each half of the cohort has it."""
+    """A row for each subtype, first as found (`resample` 0) and then as each resample has it."""
     n_sets, k, width = found.centres.shape
     residuals = points - found.centres[0, found.labels]
     least = 1e-12 * points.var(axis=0).sum()
@@ -30,6 +32,7 @@ def centre_table(points: np.ndarray, found: Candidate) -> pd.DataFrame:
     about = {
         "resample": np.repeat(np.arange(n_sets), k),
         "subtype": [f"S{number + 1}" for number in range(k)] * n_sets,
+        "share": np.tile(found.sizes / len(points), n_sets),
         "radius": np.tile(np.sqrt(radius + least), n_sets),
         "spread": np.sqrt(np.square(residuals @ between).mean() + least),
     }
@@ -38,18 +41,14 @@ def centre_table(points: np.ndarray, found: Candidate) -> pd.DataFrame:
 
 
 def assign(latent: np.ndarray, table: pd.DataFrame) -> pd.DataFrame:
-    """Each row's nearest `subtype`, its `confidence` and its `distance` in radii; missing for a row with NaN.
-
-    The confidence is that subtype's probability under equal Gaussians, averaged over the resampled centres.
-    """
+    """Each row's nearest `subtype`, `confidence` and `distance` in radii; missing for a row with NaN."""
     own, centres = _read(table, latent.shape[1])
     origin, placed = centres[0].mean(axis=0), np.flatnonzero(~np.isnan(latent).any(axis=1))
     codes, (confidence, distance) = np.full(len(latent), -1), np.full((2, len(latent)), np.nan)
     for block in blocks(len(placed), centres.size):
         rows = placed[block]
-        distances = excess_distances(latent[rows] - origin, centres - origin)
-        codes[rows] = closest = distances[0].argmin(axis=1)
-        chances = softmax(-distances[1:] / (2 * own["spread"].iloc[0] ** 2), axis=2).mean(axis=0)
+        codes[rows] = closest = nearest(latent[rows] - origin, centres[0] - origin)
+        chances = _chances(latent[rows] - origin, centres - origin, own)
         confidence[rows] = chances[np.arange(len(rows)), closest]
         gaps = np.linalg.norm(latent[rows] - centres[0, closest], axis=1)
         distance[rows] = gaps / own["radius"].to_numpy()[closest]
@@ -61,6 +60,23 @@ def assign(latent: np.ndarray, table: pd.DataFrame) -> pd.DataFrame:
         )
     subtypes = pd.Categorical.from_codes(codes, pd.Index(own["subtype"].to_numpy(str), dtype=object))
     return pd.DataFrame({"subtype": subtypes, "confidence": confidence, "distance": distance})
+
+
+def _chances(points: np.ndarray, centres: np.ndarray, own: pd.DataFrame) -> np.ndarray:
+    """Each subtype's probability (samples x k), under equal Gaussians and averaged over the resamples.
+
+    A sample with little evidence lies near the cohort's mean, where a slight lean would pass for certainty.
+    One more Gaussian stands there, and what it takes is shared equally among the subtypes.
+    """
+    k, scale = len(own), -0.5 / own["spread"].iloc[0] ** 2
+    logits = scale * excess_distances(points, centres[1:])
+    # Tables of release 0.2.0 have no shares.
+    if "share" not in own:
+        return softmax(logits, axis=2).mean(axis=0)
+    middle = own["share"].to_numpy() @ centres[1:]
+    unplaced = scale * excess_distances(points, middle[:, None]) + np.log(k * NO_EVIDENCE)
+    chances = softmax(np.concatenate([logits, unplaced], axis=2), axis=2).mean(axis=0)
+    return chances[:, :k] + chances[:, k:] / k
 
 
 def _read(table: pd.DataFrame, width: int) -> tuple[pd.DataFrame, np.ndarray]:

@@ -9,13 +9,19 @@ import pandas as pd
 from ...cohort import as_classes, as_numeric, sample_column
 from ...plotting.columns import classes
 from ...results import Result
-from ...results.findings import DESCRIPTIVE, WEAK, Check, Findings, graded
+from ...results.findings import DESCRIPTIVE, FAIR, FIRM, WEAK, Check, Findings
 from ...stats.pvalues import FDR
 from .batches import batch_of
-from .choice import DISSOLVED, RECOVERED
 from .naming import Signature, characterise
+from .verdicts import DISSOLVES, DISTINCT, HOLDS, INDISTINCT, TOO_SMALL, UNSTABLE, verdicts
 
-FEW_MEMBERS = 10
+# Each verdict's grade, and what it says of a subtype.
+MEANINGS = {
+    DISTINCT: (FIRM, "recurs, and a gap parts it from its neighbours"),
+    INDISTINCT: (FAIR, "recurs, but may be a stretch of a continuum"),
+    UNSTABLE: (WEAK, "does not recur without some of the patients"),
+    TOO_SMALL: (WEAK, "is a handful of patients, who may be outliers"),
+}
 N_MARKERS = 6
 MAX_VARIABLES, MAX_LEVELS = 6, 16
 MIN_SHARE = 0.2
@@ -38,7 +44,9 @@ class Portrait:
     share: float
     stability: float
     confidence: float
+    verdict: str
     firmness: str
+    meaning: str
     # For each variable of classes, the shares of the subtype's commonest ones.
     traits: dict[str, pd.Series]
     # For each omic, the markers that are higher and those that are lower than in the other samples.
@@ -72,49 +80,63 @@ def _breakdown(name: str, column: pd.Series, kind: str, subtypes: pd.Categorical
 
 def portraits(findings: Findings, found: Result, variables: list[Breakdown]) -> list[Portrait]:
     summary, (_, colours) = (
-        found["summary"].query("n_samples > 0"),
+        _judged(found),
         classes(findings.mdata, None, findings.use_rep),
     )
     markers, signatures = characterise(findings, found["markers"])
     return [
         Portrait(
-            name := str(row.subtype),
+            name := str(row["subtype"]),
             colours[name],
-            row.n_samples,
-            row.share,
-            row.stability,
-            row.confidence,
-            _firmness(row.stability, row.n_samples, structure=found.params["structure"]),
+            row["n_samples"],
+            row["share"],
+            row["stability"],
+            row["confidence"],
+            row["verdict"],
+            *_meaning(row["verdict"], found),
             _traits(name, variables),
             _markers(markers[markers["subtype"] == name], list(findings.mdata.mod)),
             signatures[name],
             batch_of(findings, name),
         )
-        for row in summary.itertuples()
+        for row in summary.to_dict("records")
     ]
 
 
 def checks(found: Result) -> list[Check]:
-    summary, structure = found["summary"], found.params["structure"]
-    least, smallest = (summary.loc[summary[column].idxmin()] for column in ("stability", "n_samples"))
-    evidence = (
-        f"When the cohort is resampled, the least stable subtype, {least['subtype']}, comes back with an "
-        f"overlap of {least['stability']:.2f}. From {RECOVERED} it holds; below {DISSOLVED} it dissolves."
+    summary = _judged(found)
+    groups = {verdict: summary["subtype"][summary["verdict"] == verdict] for verdict in MEANINGS}
+    evidence = " ".join(
+        f"{verdict.capitalize()}: {', '.join(names)}." for verdict, names in groups.items() if len(names)
     )
-    if not structure:
+    evidence += f" A subtype's stability holds from {HOLDS}, and below {DISSOLVES} it dissolves."
+    if not found.params["structure"]:
         evidence = f"No group both recurs and stands apart from its neighbours. {evidence}"
-    if smallest["n_samples"] < FEW_MEMBERS:
-        evidence += f" {smallest['subtype']} has only {smallest['n_samples']} samples, which may be outliers."
+    grades = {_meaning(verdict, found)[0] for verdict in summary["verdict"]}
     circular = (
         "The subtypes were drawn from these same features, so some would differ even in noise, and they "
         "get no p-values. Use the ranking, and confirm it in another cohort."
     )
-    verdict = _firmness(least["stability"], smallest["n_samples"], structure=structure)
-    return [Check("Subtypes", verdict, evidence), Check("Markers", DESCRIPTIVE, circular)]
+    return [
+        Check("Subtypes", min(grades, key=[WEAK, FAIR, FIRM].index), evidence),
+        Check("Markers", DESCRIPTIVE, circular),
+    ]
 
 
-def _firmness(stability: float, n_samples: int, *, structure: bool) -> str:
-    return graded(stability, DISSOLVED, RECOVERED) if structure and n_samples >= FEW_MEMBERS else WEAK
+def _judged(found: Result) -> pd.DataFrame:
+    summary = found["summary"].query("n_samples > 0")
+    if "verdict" in summary:
+        return summary
+    # Release 0.2.0 stored only the worst overlap, and whether that made the whole partition firm.
+    apart = np.full(len(summary), found["evidence"].query("chosen")["firm"].all())
+    return summary.assign(
+        verdict=verdicts(summary["n_samples"].to_numpy(), summary["stability"].to_numpy(), apart)
+    )
+
+
+def _meaning(verdict: str, found: Result) -> tuple[str, str]:
+    grade, meaning = MEANINGS[verdict]
+    return grade if found.params["structure"] else WEAK, meaning
 
 
 def _traits(subtype: str, variables: list[Breakdown]) -> dict[str, pd.Series]:

@@ -1,109 +1,110 @@
-"""How well each number of subtypes holds up when the cohort is cut into random halves."""
+"""How well each partition holds up when a third of the cohort is left out."""
 
 from dataclasses import dataclass
-from statistics import fmean
+from typing import Self
 
 import numpy as np
 from scipy.optimize import linear_sum_assignment
 
+from ...cohort.folds import stratified_folds
 from ...jobs import run_jobs
 from ...stats.contingency import adjusted_rand, cross_tables
-from ...stats.kmeans import excess_distances, nearest, partitions
+from ...stats.kmeans import nearest, partitions
+from .verdicts import fewest_members
 
-N_JOBS, SPLITS_PER_JOB = 3, 5
-N_STARTS, N_STARTS_OF_HALF = 30, 4
+N_FOLDS, N_ROUNDS = 3, 5
+N_STARTS, N_STARTS_OF_RESAMPLE = 30, 4
+# Every draw is fixed, so that the subtypes depend on the latent alone.
+SEED = 0
+
+
+@dataclass(frozen=True)
+class Resamples:
+    """By round and fold. The folds of a round leave out each sample in turn."""
+
+    kept_rows: np.ndarray
+    is_left_out: np.ndarray
+
+    @classmethod
+    def draw(cls, n_samples: int) -> Self:
+        folds = np.array([stratified_folds(n_samples, N_FOLDS, SEED + turn) for turn in range(N_ROUNDS)])
+        # `partitions` takes sets of one size, so some go without one more sample.
+        return cls(folds.argsort(axis=2, kind="stable")[..., : (~folds).sum(axis=2).min()], folds)
 
 
 @dataclass(frozen=True)
 class Candidate:
-    """A partition, largest subtype first, with its evidence."""
+    """A partition, largest subtype first, and what each resample makes of it."""
 
-    # Those of the whole cohort, then their matches in each half: (1 + halves) x k x dimensions.
+    # Those of the whole cohort, then their matches in each resample: (1 + resamples) x k x dimensions.
     centres: np.ndarray
     labels: np.ndarray
-    # The mean adjusted Rand index between two disjoint halves' partitions, and that of clusterless cohorts.
+    # Every sample's subtype by each resample's centres: rounds x folds x samples.
+    relabelled: np.ndarray
+    # Each subtype's mean Jaccard index with its match.
+    jaccard: np.ndarray
+    # The mean adjusted Rand index between two folds of a round, and that of a cohort without clusters.
     stability: float
     null_stability: float
-    # For each subtype: its mean Jaccard index with its match, and its samples near its border and centre.
-    jaccard: np.ndarray
-    crowds: np.ndarray
 
-    def overlap(self, doubt: float = 1 / (N_JOBS * SPLITS_PER_JOB)) -> np.ndarray:
-        """About 1 or more for a slice of a continuum, however stable; about 0 for a cluster with a gap.
-
-        `doubt` samples are added to each side, so that a few cannot make a gap by chance.
-        """
-        at_border, at_centre = self.crowds + doubt
-        return at_border / at_centre
+    @property
+    def sizes(self) -> np.ndarray:
+        return np.bincount(self.labels, minlength=len(self.jaccard))
 
 
-@dataclass(frozen=True)
-class Splits:
-    """Halves, those of one split side by side: their rows, and for each k their centres and agreement."""
-
-    rows: np.ndarray
-    centres: dict[int, np.ndarray]
-    agreement: dict[int, float]
-
-
-def candidates(points: np.ndarray, max_k: int, seed: int) -> dict[int, Candidate]:
-    (whole,) = run_jobs(partitions, [(points[None], max_k, N_STARTS, np.random.default_rng(seed))])
-    jobs = [(points, max_k, null, [seed, null, job + 1]) for null in (0, 1) for job in range(N_JOBS)]
-    splits = run_jobs(_split, jobs)
-    return {k: _candidate(points, whole[k][0], splits[:N_JOBS], splits[N_JOBS:]) for k in whole}
-
-
-def _split(points: np.ndarray, max_k: int, null: int, seed: list[int]) -> Splits:
-    rng, half = np.random.default_rng(seed), len(points) // 2
-    cohorts = np.stack([_without_clusters(points, rng) if null else points for _ in range(SPLITS_PER_JOB)])
-    rows = np.stack([rng.permutation(len(points))[: 2 * half] for _ in cohorts])
-    halves = np.take_along_axis(cohorts, rows[..., None], axis=1).reshape(2 * len(cohorts), half, -1)
-    centres = partitions(halves, max_k, N_STARTS_OF_HALF, rng)
-    agreement = {
-        k: adjusted_rand(cross_tables(nearest(cohorts, both[::2]), nearest(cohorts, both[1::2]), k)).mean()
-        for k, both in centres.items()
+def candidates(points: np.ndarray, resamples: Resamples, max_k: int) -> dict[int, Candidate]:
+    """A partition for each k from 2 up."""
+    clusterless = _without_clusters(points)
+    folds = points[np.concatenate(resamples.kept_rows)], clusterless[resamples.kept_rows[0]]
+    jobs = [(points[None], N_STARTS), *((sets, N_STARTS_OF_RESAMPLE) for sets in folds)]
+    whole, resampled, null = run_jobs(_cluster, [(*job, range(2, max_k + 1), len(points)) for job in jobs])
+    return {
+        k: _candidate(points, whole[k][0], resampled[k], _agreement(nearest(clusterless, null[k]), k))
+        for k in whole
     }
-    return Splits(rows.reshape(-1, half), centres, agreement)
 
 
-def _without_clusters(points: np.ndarray, rng: np.random.Generator) -> np.ndarray:
-    """As many points, from one Gaussian with their covariance."""
-    root = np.linalg.qr(points - points.mean(axis=0), mode="r") / np.sqrt(len(points))
-    return rng.standard_normal((len(points), len(root))) @ root
+def jaccard_in(points: np.ndarray, resamples: Resamples, labels: np.ndarray, k: int) -> np.ndarray:
+    """Each subtype's mean Jaccard index with its best match in resamples of another latent of the samples.
+
+    k - 1 clusters count too: where a rare subtype is lost, k of them would have to halve a sound one.
+    """
+    sets = points[np.concatenate(resamples.kept_rows)]
+    found = _cluster(sets, N_STARTS_OF_RESAMPLE, range(max(2, k - 1), k + 1), len(points))
+    tables = [_jaccard(labels, nearest(points, centres), k) for centres in found.values()]
+    return np.max(tables, axis=(0, 3)).mean(axis=0)
 
 
-def _candidate(points: np.ndarray, centres: np.ndarray, real: list[Splits], null: list[Splits]) -> Candidate:
+def _cluster(sets: np.ndarray, n_starts: int, sizes: range, n_samples: int) -> dict[int, np.ndarray]:
+    # A resample may by chance keep only half of a small subtype.
+    least = fewest_members(n_samples) / (1 if sets.shape[1] == n_samples else 2)
+    return partitions(sets, sizes, n_starts, least, np.random.default_rng(SEED))
+
+
+def _candidate(points: np.ndarray, centres: np.ndarray, resampled: np.ndarray, null: float) -> Candidate:
     k = len(centres)
     centres = centres[np.argsort(-np.bincount(nearest(points, centres), minlength=k), kind="stable")]
     labels = nearest(points, centres)
-    of_halves = np.concatenate([splits.centres[k] for splits in real])
-    common = cross_tables(labels, nearest(points, of_halves), k)
-    jaccard = common / np.maximum(common.sum(1, keepdims=True) + common.sum(2, keepdims=True) - common, 1)
-    matches = np.stack([linear_sum_assignment(table, maximize=True)[1] for table in jaccard])[..., None]
-    of_halves = np.take_along_axis(of_halves, matches, axis=1)
-    other_half = np.concatenate([splits.rows for splits in real])[np.arange(len(of_halves)) ^ 1]
-    return Candidate(
-        np.concatenate([centres[None], of_halves]),
-        labels,
-        fmean(splits.agreement[k] for splits in real),
-        fmean(splits.agreement[k] for splits in null),
-        np.take_along_axis(jaccard, matches, axis=2).mean(axis=(0, 2)),
-        _crowds(points, other_half, of_halves),
-    )
+    tables = _jaccard(labels, nearest(points, resampled), k)
+    matches = np.stack([linear_sum_assignment(table, maximize=True)[1] for table in tables])[..., None]
+    jaccard = np.take_along_axis(tables, matches, axis=2).mean(axis=(0, 2))
+    resampled = np.take_along_axis(resampled, matches, axis=1)
+    relabelled = nearest(points, resampled).reshape(-1, N_FOLDS, len(points))
+    all_centres = np.concatenate([centres[None], resampled])
+    return Candidate(all_centres, labels, relabelled, jaccard, _agreement(relabelled, k), null)
 
 
-def _crowds(points: np.ndarray, held_out: np.ndarray, of_halves: np.ndarray) -> np.ndarray:
-    """On the way from a centre to the border with the next: samples in the last third, and the first."""
-    k = of_halves.shape[1]
-    at_border, at_centre = np.zeros(k), np.zeros(k)
-    for rows, centres in zip(held_out, of_halves, strict=True):
-        distances = excess_distances(points[rows], centres)
-        first, second = distances.argsort(axis=1)[:, :2].T
-        lead = np.diff(np.sort(distances, axis=1)[:, :2])[:, 0]
-        # To the held-out members' own mean: the noise in a centre would make them all seem near the border.
-        members = np.eye(k)[first]
-        typical = members.T @ distances / np.maximum(members.sum(axis=0), 1)[:, None]
-        span = (typical[first, second] - typical[first, first]) * (1 + 1e-9)
-        at_border += np.bincount(first, lead <= span / 3, k)
-        at_centre += np.bincount(first, (lead > span * 2 / 3) & (lead <= span), k)
-    return np.stack([at_border, at_centre]) / (len(held_out) / 2)
+def _jaccard(labels: np.ndarray, others: np.ndarray, k: int) -> np.ndarray:
+    """Of each subtype with each cluster of the `others` (partitions x samples): partitions x k x k."""
+    common = cross_tables(labels, others, k)
+    return common / np.maximum(common.sum(1, keepdims=True) + common.sum(2, keepdims=True) - common, 1)
+
+
+def _agreement(by_fold: np.ndarray, k: int) -> float:
+    return float(adjusted_rand(cross_tables(by_fold, np.roll(by_fold, 1, axis=-2), k)).mean())
+
+
+def _without_clusters(points: np.ndarray) -> np.ndarray:
+    """As many points, from one Gaussian with their covariance."""
+    root = np.linalg.qr(points - points.mean(axis=0), mode="r") / np.sqrt(len(points))
+    return np.random.default_rng(SEED).standard_normal((len(points), len(root))) @ root
