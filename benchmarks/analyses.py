@@ -1,6 +1,6 @@
 """The analyses of a latent: the choice of k, null p-values, Shapley values, speed and scale.
 
-    python benchmarks/analyses.py FOLDER [--cohorts NAME ...] [--tasks cohorts simulations null speed scale]
+    python benchmarks/analyses.py FOLDER [--cohorts NAME ...] [--tasks NAME ...]
 
 Times are CPU seconds; set OMP_NUM_THREADS=1.
 """
@@ -133,10 +133,10 @@ def _peers(mdata: MuData) -> dict[str, Callable]:
     labels, rng = mdata.obs["subtype"].cat.codes.to_numpy(), np.random.default_rng(0)
 
     def subtypes() -> None:
-        for k in range(2, 11):
+        for k in range(2, 16):
             KMeans(k, n_init=30).fit(x)
-            for _ in range(60):
-                KMeans(k, n_init=4).fit(rng.permutation(x)[::2]).predict(x)
+            for _ in range(18):
+                KMeans(k, n_init=4).fit(rng.permutation(x)[len(x) // 3 :]).predict(x)
 
     def associate() -> None:
         for column in np.hstack([x, *parts]).T:
@@ -161,6 +161,20 @@ def _peers(mdata: MuData) -> dict[str, Callable]:
     return {peer.__name__: peer for peer in (subtypes, associate, survival, evaluate, shapley)}
 
 
+def parts(_: argparse.Namespace) -> Iterator[Row]:
+    """A fit and its Shapley values, for few omics and for many."""
+
+    def work(mdata: MuData) -> None:
+        om.tl.omidient(mdata, progress=False)
+        om.tl.shapley(mdata, "subtype")
+
+    work(om.datasets.simulate(n_samples=60))
+    for n_samples in (100, 400, 1000):
+        widths = ({f"omic{i}": 100 for i in range(n_omics)} for n_omics in (3, 30))
+        few, many = (seconds(work, om.datasets.simulate(n_samples=n_samples, n_features=w)) for w in widths)
+        yield {"case": n_samples, "3 omics": few, "30 omics": many, "ratio": many / few}
+
+
 def scale(_: argparse.Namespace) -> Iterator[Row]:
     features = {"mrna": 40, "meth": 30}
     for n_samples in (1_000, 10_000, 100_000, 1_000_000):
@@ -178,7 +192,7 @@ def scale(_: argparse.Namespace) -> Iterator[Row]:
 
 
 def main() -> None:
-    tasks = {task.__name__: task for task in (cohorts, simulations, null, speed, scale)}
+    tasks = {task.__name__: task for task in (cohorts, simulations, null, speed, parts, scale)}
     parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
     parser.add_argument("folder", type=Path)
     parser.add_argument("--cohorts", nargs="+", default=["brca348", "brca769", "brca_mixomics", "gbm"])
