@@ -36,7 +36,9 @@ def partitions(
             starts = np.concatenate([starts, _without_a_close_centre(found[k + 1])], axis=1)
         centres, shares = _lloyd(sets, starts)
         wasted = (shares * sets.shape[1] < least - 0.5).sum(axis=(2, 3))
-        best = np.lexsort([-_likelihood(sets, centres, shares), wasted])[:, 0]
+        # Centres that coincide share their samples, which hides that one of them has none.
+        twins = (centres[:, :, None] == centres[:, :, :, None]).all(axis=4).sum(axis=(2, 3))
+        best = np.lexsort([-_likelihood(sets, centres, shares), wasted, twins])[:, 0]
         found[k] = centres[np.arange(len(sets)), best]
     return {k: found[k] + origin for k in sizes}
 

@@ -58,6 +58,11 @@ def test_small_cohorts_and_rare_classes(sizes):
     assert set(summary["verdict"]) == {"distinct"}
 
 
+def test_a_lone_sample_among_equal_ones_is_too_small(plain):
+    summary = found(plain(np.array([[1.0]] * 6 + [[-1]])), 2)[0]
+    assert (summary["n_samples"][1], summary["verdict"][1]) == (1, "too small")
+
+
 def test_a_rare_class_outlasts_the_subsampling(plain, monkeypatch):
     monkeypatch.setattr("omidient.analyses.subtyping.verb.MOST_SAMPLES", 300)
     classes = np.repeat([0, 1, 2], [3000, 1970, 30])
