@@ -101,7 +101,14 @@ def test_the_association_map_counts_what_it_leaves_out(tumours):
     table = om.pl.tables.associations(mdata, use_rep="X_wide")
     assert (table["dimension"].nunique(), table["note"][0]) == (32, "")
     assert "wide_50" in set(table["dimension"])
-    terms = pd.DataFrame({"dimension": "wide_50", "Description": list("abc"), "core_enrichment": list("xyz")})
+    terms = pd.DataFrame(
+        {
+            "dimension": "wide_50",
+            "ID": list("abc"),
+            "Description": list("abc"),
+            "core_enrichment": list("xyz"),
+        }
+    )
     terms = terms.assign(NES=2, setSize=9, pvalue=1e-4, **{"p.adjust": [0.01, 0.01, 0.5]})
     table = om.pl.tables.associations(mdata, enrichment=terms, n_pathways=1, n_variables=1, use_rep="X_wide")
     assert re.fullmatch(
