@@ -76,7 +76,7 @@ DEFAULT_METHOD = "omidient"
 # In the order in which they run, and stand in the report.
 # fmt: off
 ENTRIES: list[Method | Analysis] = [
-    Method("omidient", ".models.omidient", "runOmidient", model="Omidient", can=("impute",), search="search",
+    Method("omidient", ".models.omidient", "runOmidient", model="Omidient", can=("impute", "loadings"), search="search",
            plots={"groups": "plotGroups"}),
     Method("ism", ".models.ism", "runISM", model="ISM", can=("loadings",), search="ism_rank",
            printed=("fit",)),

@@ -1,6 +1,7 @@
 """Setting test patients aside, and fitting a model's options without them."""
 
 import logging
+from dataclasses import replace
 from typing import Any
 
 import pandas as pd
@@ -8,6 +9,7 @@ from anndata import AnnData
 from mudata import MuData
 
 from ..cohort import Cohort, align, checks, number, per_omic
+from ..cohort.batches import training_batches
 from ..cohort.folds import stratified_holdout
 from ..io.h5mu import quiet_mudata
 from ..models.contract import Model
@@ -20,6 +22,8 @@ def split(mdata: MuData, model: Model, test_share: float, seed: int) -> tuple[Co
     """Return the training and the test patients of the model's omics. Each set of omics is split alike."""
     number("test_share", test_share, below=1)
     whole = align(mdata, omics=model.omics, layer=model.layer)
+    if model.batch_column is not None:
+        whole = replace(whole, batches=training_batches(mdata, model.batch_column))
     checks.require_fittable(whole)
     # Names are checked here, while the omics that the model leaves out are still known.
     per_omic(model.scale, list(mdata.mod), "scale")
@@ -28,6 +32,8 @@ def split(mdata: MuData, model: Model, test_share: float, seed: int) -> tuple[Co
         logging.getLogger("omidient").info("The experiment uses a random %d samples.", MOST_SAMPLES)
     n_tested = min(MOST_TESTED, round(test_share * n_samples))
     strata = [omic.present for omic in cohort.omics.values()]
+    # Sorted by batch last, so that each batch keeps samples to learn its effect from.
+    strata += [] if cohort.batches is None else [cohort.batches.cat.codes.to_numpy()]
     tested = stratified_holdout(n_samples, n_tested, seed, strata=strata)
     training = cohort.take(~tested)
     if n_tested < 2 or min(omic.present.sum() for omic in training.omics.values()) < checks.MIN_SAMPLES:
@@ -56,4 +62,7 @@ def as_mudata(cohort: Cohort) -> MuData:
         for name, omic in cohort.omics.items()
     }
     with quiet_mudata():
-        return MuData(omics)
+        mdata = MuData(omics)
+    if cohort.batches is not None:
+        mdata.obs[cohort.batches.name] = cohort.batches
+    return mdata

@@ -159,6 +159,8 @@ class Cohort:
 
     samples: pd.Index
     omics: dict[str, Omic]
+    # Each sample's batch, under the name of its column, where a fit removes batch effects.
+    batches: pd.Series | None = None
 
     @property
     def covered(self) -> np.ndarray:
@@ -171,11 +173,14 @@ class Cohort:
 
     def take(self, rows: np.ndarray | slice) -> Self:
         """The cohort of some samples, given by position or by a mask. Nothing is copied."""
-        return type(self)(self.samples[rows], {name: omic.take(rows) for name, omic in self.omics.items()})
+        omics = {name: omic.take(rows) for name, omic in self.omics.items()}
+        return type(self)(
+            self.samples[rows], omics, None if self.batches is None else self.batches.iloc[rows]
+        )
 
     def sorted(self) -> Self:
         """The same samples, with the omics and their features in order of name."""
-        return type(self)(self.samples, {name: self.omics[name].sorted() for name in sorted(self.omics)})
+        return replace(self, omics={name: self.omics[name].sorted() for name in sorted(self.omics)})
 
     def at_most(self, n_samples: int, seed: int) -> Self:
         """The samples sorted by name; of too many, a random choice that spares rare sets of omics."""

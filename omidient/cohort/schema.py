@@ -3,7 +3,7 @@
 import logging
 import warnings
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Self
 
@@ -16,6 +16,7 @@ from ..wording import LAYER, InputError, Message
 from . import checks
 from .align import align
 from .arrays import Cohort, Omic, blocks, empty_rows
+from .batches import known_batches, training_batches
 from .memory import require_memory
 from .messages import quoted
 from .options import PerOmic, per_omic
@@ -54,6 +55,9 @@ class Schema:
     """The training omics, sorted by name."""
 
     omics: dict[str, OmicSchema]
+    # The column of batches whose effect the model removes, and their labels; else empty.
+    batch: str
+    batches: list[str]
 
     @classmethod
     def learn(
@@ -63,6 +67,7 @@ class Schema:
         layer: PerOmic,
         scale: PerOmic,
         *,
+        batch: str | None = None,
         samples: pd.Index | None = None,
         most_samples: int | None = None,
         seed: int = 0,
@@ -73,6 +78,8 @@ class Schema:
         Only `samples` are learnt from, and of more than `most_samples` a random choice.
         """
         given = align(mdata, omics=omics, layer=layer)
+        if batch is not None:
+            given = replace(given, batches=training_batches(mdata, batch))
         if samples is not None:
             # Misspelt ids have no outcome either, and would pass for an omic without samples.
             checks.require_linked_omics(given)
@@ -94,14 +101,18 @@ class Schema:
             scaler.scale.check(name, ordered[name], training.samples)
             checks.require_variation(name, scaler.sd)
             schemas[name] = OmicSchema(omic.features.tolist(), layers[name], int(omic.present.sum()), scaler)
-        schema, cohort = cls(schemas), Cohort(training.samples, ordered)
+        labels = [] if given.batches is None else given.batches.cat.categories.tolist()
+        schema, cohort = cls(schemas, batch or "", labels), replace(training, omics=ordered)
         complete = np.all([omic.present for omic in ordered.values()], axis=0).sum()
         table = schema.table().drop(columns="layer").rename(columns=_HEADINGS).to_string(index=False)
         log.info("%d samples, %d with every omic\n%s", len(cohort.samples), complete, table)
         return schema, cohort
 
-    def match(self, mdata: MuData, layer: PerOmic = None) -> Cohort:
-        """Return every training omic and feature for the samples of `mdata`, NaN where it has none."""
+    def match(self, mdata: MuData, layer: PerOmic = None, *, batches: bool = True) -> Cohort:
+        """Return every training omic and feature for the samples of `mdata`, NaN where it has none.
+
+        With `batches`, a model that removes batch effects also needs each sample's batch.
+        """
         checks.require_mudata(mdata)
         names = [name for name in self.omics if name in mdata.mod]
         unknown = [name for name in mdata.mod if name not in self.omics]
@@ -117,6 +128,8 @@ class Schema:
         checks.require_data_for_every_sample(cohort)
         if unlinked := checks.unlinked_omics(given):
             warnings.warn(unlinked, stacklevel=3)
+        if batches and self.batch:
+            return replace(cohort, batches=known_batches(mdata, self.batch, self.batches))
         return cohort
 
     def layers(self, mdata: MuData, layer: PerOmic) -> dict[str, str | None]:
@@ -132,8 +145,7 @@ class Schema:
 
     def in_blocks(self, cohort: Cohort) -> Iterator[list[np.ndarray]]:
         """Like `standardise`, for a block of samples at a time."""
-        for rows in blocks(len(cohort.samples), min(cohort.n_features, WIDEST_BLOCK)):
-            yield self.standardise(cohort.take(rows))
+        return map(self.standardise, sample_blocks(cohort))
 
     def restore(
         self,
@@ -204,6 +216,11 @@ class Schema:
         first = np.flatnonzero(matched.present)[: min(50, max(5, 2_000_000 // len(features)))]
         _require_training_units(name, scaler, matched.take(first).values)
         return matched
+
+
+def sample_blocks(cohort: Cohort) -> Iterator[Cohort]:
+    """The cohort, in parts that are cheap to hold densely."""
+    return map(cohort.take, blocks(len(cohort.samples), min(cohort.n_features, WIDEST_BLOCK)))
 
 
 def _or_typical(r2: np.ndarray) -> np.ndarray:

@@ -25,6 +25,15 @@ def leading_components(matrix: Tensor | Blocked, rank: int) -> Tensor:
     return _signed(torch.linalg.qr(tall @ _leading_vectors(tall.T @ tall, rank)).Q)
 
 
+def padded_components(matrix: Tensor, rank: int) -> Tensor:
+    """`leading_components` of a matrix with rows and columns of zeros, which slow a solver or stall it."""
+    rows, columns = matrix.any(1), matrix.any(0)
+    if not rows.any():
+        return torch.eye(len(matrix), 1)
+    leading = leading_components(matrix[rows][:, columns], rank)
+    return leading.new_zeros(len(matrix), leading.shape[1]).index_put_((rows,), leading)
+
+
 def gram(matrix: Blocked) -> Tensor:
     """The inner products of the rows."""
     return matrix.total(lambda block, _: block @ block.T)

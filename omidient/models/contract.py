@@ -14,7 +14,7 @@ from sklearn.base import BaseEstimator
 
 from .. import __version__, registry
 from ..cohort import Cohort, PerOmic, Schema, as_names, require_memory, whole_number
-from ..cohort.schema import MOST_SAMPLES
+from ..cohort.schema import MOST_SAMPLES, sample_blocks
 from ..io.model_file import read_model_file, unreadable, write_model_file
 from ..results import Fit
 from ..results.inputs import Input
@@ -106,6 +106,11 @@ class Model(BaseEstimator, ABC, Generic[State]):
         return False
 
     @property
+    def batch_column(self) -> str | None:
+        """The sample column whose effect the method is to remove, if it can."""
+        return None
+
+    @property
     def features_(self) -> dict[str, pd.Index]:
         """The training features of each omic."""
         return {name: pd.Index(omic.features) for name, omic in self.schema_.omics.items()}
@@ -157,6 +162,7 @@ class Model(BaseEstimator, ABC, Generic[State]):
         outcome = supervision.outcome if supervision else []
         trained_on = supervision.trained_on(schema, cohort) if supervision else []
         inputs = [Input("omic", name, own or "") for name, own in layers.items()]
+        inputs += [Input("column", schema.batch)] if schema.batch else []
         Fit.store(
             mdata,
             key,
@@ -203,6 +209,7 @@ class Model(BaseEstimator, ABC, Generic[State]):
             model.omics,
             model.layer,
             model.scale,
+            batch=model.batch_column,
             samples=samples,
             most_samples=model.most_samples,
             seed=model.random_state,
@@ -218,16 +225,23 @@ class Model(BaseEstimator, ABC, Generic[State]):
 
     def _latents(self, cohort: Cohort) -> dict[str, np.ndarray]:
         parts = []
-        for z_scores in self._z_scores(cohort):
-            with threads_for(z_scores):
-                parts.append(self._embed(z_scores))
+        for samples in self._blocks(cohort):
+            with threads_for(samples.omics.values()):
+                parts.append(self._embed_samples(samples))
         return {block: np.concatenate([part.pop(block) for part in parts]) for block in list(parts[0])}
+
+    def _embed_samples(self, samples: Cohort) -> dict[str, np.ndarray]:
+        """A method that needs more of the samples than their z-scores overrides this."""
+        return self._embed(self.schema_.standardise(samples))
 
     def _z_scores(self, cohort: Cohort) -> Iterator[list[np.ndarray]]:
         """Yield z-scores of each training omic, NaN where missing, for a block of samples at a time."""
+        return map(self.schema_.standardise, self._blocks(cohort))
+
+    def _blocks(self, cohort: Cohort) -> Iterator[Cohort]:
         job = f"Placing {len(cohort.samples):,} samples"
         require_memory(6 * len(cohort.samples) * len(self.dimensions_), job, "Place some of them at a time.")
-        return self.schema_.in_blocks(cohort)
+        return sample_blocks(cohort)
 
     @classmethod
     def _state_type(cls, options: dict[str, Any]) -> Any:

@@ -51,36 +51,28 @@ class Trainer:
                 yield [array[rows] for array in data]
 
     @one_thread()
-    def train(
+    def descend(
         self,
         network: Network,
         data: list[Tensor],
         losses: Callable[..., dict[str, Tensor]],
-        *,
         n_steps: int,
         rate: float,
         decay: float,
     ) -> tuple[Network, pd.DataFrame]:
-        """Minimise `losses(network, noise, *minibatch)` on random minibatches, at a rate that fades out.
-
-        `data` is omics x samples x ..., and `noise` is standard normal, shaped like the first minibatch.
-        """
-        data = [array.to(self.device) for array in data]
-        n_samples = data[0].shape[1]
-
-        def draw() -> list[Tensor]:
-            rows = torch.randperm(n_samples, generator=self.generator)[: min(256, max(64, n_samples // 12))]
-            batch = [array[:, rows] for array in data]
-            return [self.normal(*batch[0].shape).to(self.device), *batch]
-
+        """Refine a good start on all of `data` at once, at a rate that fades out. No seed is involved."""
+        if not n_steps:
+            return map_tensors(network, Tensor.detach), pd.DataFrame()
         return self.minimise(
             network,
             losses,
-            (draw() for _ in range(n_steps)),
+            self.epochs(data, n_steps, None),
             rate=rate,
             schedule=fading(n_steps),
             decay=decay,
-            betas=(0.9, 0.99),
+            betas=(0.8, 0.95),
+            # Adam's usual floor would turn a gradient of mere rounding error into a full step.
+            eps=1e-2,
         )
 
     @torch.enable_grad()
@@ -95,6 +87,7 @@ class Trainer:
         decay: float = 0,
         decoupled: bool = True,
         betas: tuple[float, float] = (0.9, 0.999),
+        eps: float = 1e-8,
         after_step: Callable[[Network, list[Tensor]], bool | None] | None = None,
     ) -> tuple[Network, pd.DataFrame]:
         """Take one Adam step on the sum of `losses(network, *batch)` for each of `batches`.
@@ -115,7 +108,7 @@ class Trainer:
             gradients = iter(torch.autograd.grad(values.sum(), weights))
             with torch.no_grad():
                 for optimiser, own in parts:
-                    optimiser.step(gradients, own * schedule(step), decay, decoupled, betas)
+                    optimiser.step(gradients, own * schedule(step), decay, decoupled, betas, eps)
                 # They would else be held beside the next step's.
                 del gradients
                 self.on_step()
@@ -155,6 +148,7 @@ class _Adam:
         decay: float,
         decoupled: bool,
         betas: tuple[float, float],
+        eps: float,
     ) -> None:
         adam(
             self.weights,
@@ -169,7 +163,7 @@ class _Adam:
             decoupled_weight_decay=decoupled,
             beta1=betas[0],
             beta2=betas[1],
-            eps=1e-8,
+            eps=eps,
             amsgrad=False,
             maximize=False,
             fused=self.weights[0].device.type in ("cpu", "cuda"),

@@ -2,14 +2,15 @@
 
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
-from functools import cached_property, lru_cache
+from functools import cached_property, lru_cache, partial
 from typing import Self
 
 import torch
 from torch import Tensor
+from torch.nn.functional import normalize
 
 from ..blocked import WIDEST_WHOLE, Blocked
-from ..components import leading_components
+from ..components import gram, leading_components
 from .gaps import GapFiller, has_omic, partly_missing
 from .regression import Regression, Rows
 
@@ -17,6 +18,11 @@ MAX_RANK, MIN_RANK = 1024, 256
 STORED_VALUES = 50_000_000
 # Far outliers among the inputs would be extrapolated.
 MAX_SCORE = 6.0
+# So many pairs of features are searched for direct links. A rehearsal, which is repeated in each fold of
+# every fit, searches fewer, and so errs on the low side.
+LINK_PAIRS, REHEARSED_PAIRS = 50_000_000, 10_000_000
+# Likewise it predicts each of many omics from only a few, or its cost would grow with their square.
+MANY_OMICS, REHEARSED_OMICS = 8, 3
 
 
 @dataclass(frozen=True)
@@ -67,20 +73,47 @@ class Imputer:
         """Predict each omic from the sample's other omics, then correct that by its own measured entries."""
         regression = lru_cache(maxsize=2 * len(self.rows))(self._regression)
         for scores in batches:
-            filled = self.fill_gaps(scores)
-            present = torch.stack([has_omic(omic) for omic in scores], dim=1)
-            imputed = []
-            for target, omic in enumerate(scores):
-                expected, gaps = torch.zeros_like(omic), omic.isnan()
-                sources = present & gaps.any(1, keepdim=True)
-                sources[:, target] = False
-                for pattern in sources[sources.any(1)].unique(dim=0):
-                    samples, known = (sources == pattern).all(1), tuple(pattern.nonzero()[:, 0].tolist())
-                    new = [filled[i][samples].clamp_(-MAX_SCORE, MAX_SCORE) for i in known]
-                    expected[samples] = regression(target, known)(torch.cat(new, dim=1))
-                expected += self._fill(target, omic - expected)
-                imputed.append(torch.where(gaps, expected.mul_(self.reliabilities[target]), omic))
-            yield imputed
+            known = self._known(scores)
+            yield [self._impute(target, omic, known, regression) for target, omic in enumerate(scores)]
+
+    def rehearse(self, whole: list[Tensor], gapped: list[Tensor]) -> Iterator[tuple[Tensor, Tensor]]:
+        """For each omic in turn, impute it in `whole` as if it were absent, and its gaps in `gapped`."""
+        regression = lru_cache(maxsize=len(self.rows))(partial(self._regression, pairs=REHEARSED_PAIRS))
+        known = self._known(whole), self._known(gapped)
+        for target, used in enumerate(self._closest_omics()):
+            of_whole, of_gapped = ((filled, present & used) for filled, present in known)
+            absent = self._impute(target, torch.full_like(whole[target], torch.nan), of_whole, regression)
+            yield absent, self._impute(target, gapped[target], of_gapped, regression)
+
+    def _closest_omics(self) -> Tensor:
+        """Which omics (columns) a rehearsal predicts each from: of many, those whose patients lie most alike."""
+        if (n_omics := len(self.rows)) <= MANY_OMICS:
+            return torch.ones(n_omics, n_omics, dtype=torch.bool)
+        grams = [gram(Blocked.of(rows[:MIN_RANK])).fill_diagonal_(0).flatten() for rows in self.rows]
+        directions = normalize(torch.stack(grams))
+        closest = (directions @ directions.T).fill_diagonal_(-2).topk(REHEARSED_OMICS).indices
+        return torch.zeros(n_omics, n_omics, dtype=torch.bool).scatter_(1, closest, True)
+
+    def _known(self, scores: list[Tensor]) -> tuple[list[Tensor], Tensor]:
+        """The omics as inputs to a regression, and which of them each sample has."""
+        filled = [omic.clamp_(-MAX_SCORE, MAX_SCORE) for omic in self.fill_gaps(scores)]
+        return filled, torch.stack([has_omic(omic) for omic in scores], dim=1)
+
+    def _impute(
+        self,
+        target: int,
+        omic: Tensor,
+        known: tuple[list[Tensor], Tensor],
+        regression: Callable[[int, tuple[int, ...]], Callable[[Tensor], Tensor]],
+    ) -> Tensor:
+        (filled, present), expected, gaps = known, torch.zeros_like(omic), omic.isnan()
+        sources = present & gaps.any(1, keepdim=True)
+        sources[:, target] = False
+        for pattern in sources[sources.any(1)].unique(dim=0):
+            samples, used = (sources == pattern).all(1), tuple(pattern.nonzero()[:, 0].tolist())
+            expected[samples] = regression(target, used)(torch.cat([filled[i][samples] for i in used], dim=1))
+        expected += self._fill(target, omic - expected)
+        return torch.where(gaps, expected.mul_(self.reliabilities[target]), omic)
 
     @cached_property
     def _fillers(self) -> dict[int, GapFiller]:
@@ -93,7 +126,9 @@ class Imputer:
             self._fillers[omic] = GapFiller(self.rows[omic], self.n_samples[omic])
         return self._fillers[omic].fill(scores)
 
-    def _regression(self, target: int, sources: tuple[int, ...]) -> Callable[[Tensor], Tensor]:
+    def _regression(
+        self, target: int, sources: tuple[int, ...], pairs: int = LINK_PAIRS
+    ) -> Callable[[Tensor], Tensor]:
         n_samples, subset = self.n_samples[target], self.subsets[target]
 
         def of_target_samples(values: Tensor) -> Tensor:
@@ -112,7 +147,7 @@ class Imputer:
 
         values, rest, centre = (torch.cat(part, -1) for part in zip(*map(inputs, sources), strict=True))
         targets = Rows(of_target_samples(self.rows[target]), n_samples * self.variance_cut[target])
-        regression = Regression.learn(Rows(values, rest), targets, n_samples)
+        regression = Regression.learn(Rows(values, rest), targets, n_samples, pairs)
         return lambda new: regression.predict(new.sub_(centre))
 
 

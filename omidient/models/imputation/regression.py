@@ -17,9 +17,8 @@ PENALTIES = torch.logspace(-2.5, 2.5, 21)
 TEMPERATURE = 3.0
 # Prior variance of a direct link, between z-scores.
 LINK_VARIANCE = 0.1
-MAX_LINK_PAIRS = 50_000_000
-# Links are sought for so many features at a time.
-LINK_ROWS = 256
+# So many pairs are scored at a time: they stay in the processor's cache.
+PAIRS_AT_ONCE = 500_000
 
 
 class Rows(NamedTuple):
@@ -42,8 +41,8 @@ class Regression:
     slopes: Tensor
 
     @classmethod
-    def learn(cls, inputs: Rows, targets: Rows, n_samples: int) -> Self:
-        """Regress `targets` on `inputs`, both of `n_samples` patients."""
+    def learn(cls, inputs: Rows, targets: Rows, n_samples: int, most_pairs: int) -> Self:
+        """Regress `targets` on `inputs`, both of `n_samples` patients, with links among `most_pairs`."""
         x, y = Blocked.of(inputs.values), Blocked.of(targets.values)
         # Inputs that co-vary with the target omic as a whole count for more.
         kinship = gram(y)
@@ -57,7 +56,7 @@ class Regression:
         freedom = max(n_samples - 1, len(spectrum))
         # Input variance in the rows that were cut acts as a penalty of its own.
         penalties = PENALTIES[:, None] * spectrum.sum() / freedom + (inputs.rest * relevance.square()).mean()
-        candidates = relevance.topk(min(len(relevance), max(1, MAX_LINK_PAIRS // y.shape[1]))).indices
+        candidates = relevance.topk(min(len(relevance), max(1, most_pairs // y.shape[1]))).indices
         rotated, rest = basis.T @ inputs.values[:, candidates], inputs.rest[candidates]
 
         def fit(y: Tensor, columns: slice) -> tuple[Tensor, Tensor, Tensor]:
@@ -81,7 +80,10 @@ class Regression:
 
 def _best_matches(rows: Tensor, columns: Tensor) -> Tensor:
     """The column of the largest product with each row. numpy finds it several times sooner than torch."""
-    best = [(part @ columns).abs_().numpy().argmax(1) for part in rows.split(LINK_ROWS)]
+    parts = rows.contiguous().split(max(32, PAIRS_AT_ONCE // columns.shape[1]))
+    products, best = columns.new_empty(len(parts[0]), columns.shape[1]), []
+    for part in parts:
+        best.append(torch.mm(part, columns, out=products[: len(part)]).abs_().numpy().argmax(1))
     return torch.from_numpy(np.concatenate(best))
 
 

@@ -2,7 +2,6 @@
 
 import math
 from dataclasses import dataclass
-from itertools import chain
 from typing import Self
 
 import numpy as np
@@ -10,15 +9,18 @@ import pandas as pd
 import torch
 
 from ...cohort import Cohort, Scaler, Schema
+from ...cohort.folds import stratified_folds
 from ..blocked import panel
 from .gaps import training_scores
-from .imputer import Imputer
+from .imputer import MANY_OMICS, Imputer
 
 N_FOLDS = 5
 # Folds are run until this many patients of each omic are scored; no fold holds out more than the second.
-ENOUGH_PATIENTS, MOST_PATIENTS = 60, 300
+ENOUGH_PATIENTS, MOST_PATIENTS = 30, 300
+# Each of them has hundreds of entries to hide, so a few patients score the scattered gaps well.
+MOST_GAPPED = 40
 # A refit on more samples would cost as much as the fit, and score little better.
-MOST_REFITTED = 5000
+MOST_REFITTED, MOST_OF_MANY_OMICS = 5000, 500
 HIDDEN_SHARE = 0.3
 
 
@@ -35,19 +37,19 @@ class HeldOutScores:
     @classmethod
     def measure(cls, schema: Schema, cohort: Cohort, seed: int) -> Self:
         """Refit scalers and imputer without a fifth of the patients, and score on that fifth."""
-        cohort, rng = cohort.at_most(MOST_REFITTED, seed), np.random.default_rng(seed)
+        most = MOST_REFITTED if len(cohort.omics) <= MANY_OMICS else MOST_OF_MANY_OMICS
+        cohort, rng = cohort.at_most(most, seed), np.random.default_rng(seed)
         present = np.array([omic.present for omic in cohort.omics.values()])
-        # Dealing patients out in order of the omics that they have puts every omic in every fold.
-        order = rng.permutation(len(cohort.samples))
-        order = order[np.lexsort(present[np.argsort(-present.sum(1), kind="stable")][:, order])]
-        n_folds = max(N_FOLDS, math.ceil(len(order) / MOST_PATIENTS))
+        # The rarest omic is the last key, which is sorted first: so every fold gets its share of it.
+        strata = list(present[np.argsort(-present.sum(1), kind="stable")])
+        n_folds = max(N_FOLDS, math.ceil(len(cohort.samples) / MOST_PATIENTS))
+        folds = stratified_folds(len(cohort.samples), n_folds, seed, strata=strata)
         # For each omic: (omic hidden, entries hidden) x (error, error of the mean) x features.
         sums = [np.zeros((2, 2, len(omic.features))) for omic in cohort.omics.values()]
         n_held_out = np.zeros(len(sums), int)
         panels = {name: panel(len(omic.features)) for name, omic in cohort.omics.items()}
         scored = Cohort(cohort.samples, {name: cohort.omics[name].select(panels[name]) for name in panels})
-        for fold in range(N_FOLDS):
-            held_out = np.isin(np.arange(len(order)), order[fold::n_folds])
+        for held_out in folds[:N_FOLDS]:
             if present[:, ~held_out].sum(1).min() < 3:
                 continue
             errors = _score_fold(schema, scored, held_out, rng)
@@ -78,26 +80,27 @@ def _r2(sums: np.ndarray) -> np.ndarray:
 def _score_fold(
     schema: Schema, cohort: Cohort, held_out: np.ndarray, rng: np.random.Generator
 ) -> list[np.ndarray]:
-    training, truths, trials = [], [], []
-    gapped_rows = rng.permutation(held_out.sum())[:ENOUGH_PATIENTS]
+    training, truths, trials, ranges = [], [], [], []
+    gapped_rows = rng.permutation(held_out.sum())[:MOST_GAPPED]
     for name, omic in cohort.omics.items():
         seen, unseen = omic.take(~held_out).loaded(), omic.take(held_out).values
         scaler = Scaler.learn(seen, schema.omics[name].scaler.scale.kind)
         training.append(training_scores(seen, scaler))
         truths.append(torch.from_numpy(scaler.standardise(unseen)))
+        # A filled value stays within the feature's training range.
+        ends = np.array([scaler.low, scaler.high]) - scaler.mean
+        ranges.append(torch.from_numpy(ends / np.where(scaler.sd > 0, scaler.sd, np.inf)).float())
         gapped = unseen[gapped_rows]
         gapped = scaler.standardise(np.where(rng.random(gapped.shape) < HIDDEN_SHARE, np.nan, gapped))
         trials.append(torch.from_numpy(gapped))
     present = torch.from_numpy(np.array([omic.present[~held_out] for omic in cohort.omics.values()]))
     imputer = Imputer.learn(training, present, rotate=False)
     del training
-    # First the scattered gaps, then each omic hidden whole.
-    without = ([torch.full_like(t, np.nan) if t is hidden else t for t in truths] for hidden in truths)
-    guesses = imputer.impute(chain([trials], without))
-    scattered = next(guesses)
     errors = []
-    for index, (truth, trial, whole) in enumerate(zip(truths, trials, guesses, strict=True)):
-        hidden_truth = torch.where(trial.isnan(), truth[gapped_rows], np.nan)
-        pairs = (whole[index], truth), (scattered[index], hidden_truth)
-        errors.append(np.array([[np.nansum(e.square().numpy(), 0) for e in (g - t, t)] for g, t in pairs]))
+    for truth, trial, (low, high), guesses in zip(
+        truths, trials, ranges, imputer.rehearse(truths, trials), strict=True
+    ):
+        hidden = truth, torch.where(trial.isnan(), truth[gapped_rows], np.nan)
+        pairs = [(guess.clamp_(low, high) - t, t) for guess, t in zip(guesses, hidden, strict=True)]
+        errors.append(np.array([[part.square().nansum(0).numpy() for part in pair] for pair in pairs]))
     return errors

@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import Self
+from typing import NamedTuple, Self
 
 import pandas as pd
 import torch
@@ -10,74 +10,90 @@ from torch import Tensor
 
 from ..blocked import Blocked
 from ..training import Trainer
-from .diagnostics import Summary
+from .completion import Completion
 from .fusion import Fusion
 from .groups import GroupNetwork
-from .reduction import Reduction
+from .reduction import N_COMPONENTS, Reduction
+from .relevance import Relevance
 from .shared import SharedNetwork
+
+
+class Training(NamedTuple):
+    """The training samples. `present` is omics x samples; `batches` is samples x batches, one-hot."""
+
+    # Each omic's z-scores without gaps, and its features' standard deviations.
+    filled: list[Blocked]
+    sds: list[Tensor]
+    present: Tensor
+    batches: Tensor
+
+
+class Settings(NamedTuple):
+    n_shared: int
+    group_shape: tuple[int, int]
+    # Without steps, the fit is its closed-form start.
+    n_steps: int
+    rate: float
+    decay: float
+    omic_weights: Tensor
+
+
+class Trace(NamedTuple):
+    """What the fit made of its training samples, as omics x samples x columns."""
+
+    x: Tensor
+    # What the shared latent leaves of `x`, and the groups' posterior means.
+    residuals: Tensor
+    means: Tensor
+    # Each omic's term of the joint latent, which is their sum.
+    terms: Tensor
+    stages: dict[str, pd.DataFrame]
 
 
 @dataclass(frozen=True)
 class AutoEncoder:
     reductions: list[Reduction]
+    completion: Completion
     shared: SharedNetwork
     groups: GroupNetwork
     fusion: Fusion
 
     @classmethod
-    def learn(
-        cls,
-        filled: list[Blocked],
-        sds: list[Tensor],
-        present: Tensor,
-        *,
-        n_shared: int,
-        group_shape: tuple[int, int],
-        n_steps: int,
-        rate: float,
-        decay: float,
-        trainer: Trainer,
-    ) -> tuple[Self, Summary]:
-        """Learn from z-scores without gaps. Groups follow the shared latent, and get only what it leaves."""
-        reductions = [
-            Reduction.learn(z.rows(has), sd) for z, sd, has in zip(filled, sds, present, strict=True)
-        ]
-        x = _components(reductions, filled, present)
-        group_steps = max(1, n_steps // 10)
+    def learn(cls, data: Training, settings: Settings, trainer: Trainer) -> tuple[Self, Trace]:
+        """Groups follow the shared latent, and get only what it leaves."""
+        present, reductions = data.present, []
+        x = torch.zeros(*present.shape, N_COMPONENTS)
+        for omic, (z_scores, sd, has) in enumerate(zip(data.filled, data.sds, present, strict=True)):
+            reduction, x[omic, has] = Reduction.learn(z_scores.rows(has), sd, data.batches[has])
+            reductions.append(reduction)
+        n_shared, group_shape, n_steps, rate, decay, omic_weights = settings
+        group_steps = -(-n_steps // 4)
         shared, first = SharedNetwork.learn(x, present, n_shared, n_steps - group_steps, rate, decay, trainer)
-        codes = shared.encode(x, present)
-        shared_part = shared.shared_part(codes, present) * present[..., None]
-        residuals = x - shared_part
+        residuals = x - shared.shared_part(x, present)
         groups, second = GroupNetwork.learn(x, residuals, present, group_shape, group_steps, trainer)
-        means = groups.posterior(x).mean
+        means = groups.posterior(x).mean.flatten(2)
 
-        trusted = x * shared.trust
-        total = trusted.square().sum((1, 2))
-        agreement = 1 - (trusted - shared_part).square().sum((1, 2)) / total
-        effects = groups.effects * (shared.trust * (present.sum(1) / total).sqrt()[:, None, None])[:, None]
-        fusion = Fusion.learn(codes, means, effects, agreement, groups.n_classes > 0, present)
-
-        history = pd.concat([first.assign(stage="shared"), second.assign(stage="groups")], ignore_index=True)
-        group_parts = torch.einsum("vngk,vgkc->gvnc", means - fusion.group_centres, groups.effects)
-        summary = Summary.measure(reductions, x, residuals, group_parts, present, history)
-        return cls(reductions, shared, groups, fusion), summary
+        relevance = Relevance.measure(x, present, reductions)
+        agreed = relevance.evening * relevance.agreement * omic_weights.sqrt()[:, None, None]
+        completion = Completion.learn(x, agreed, present)
+        completed = completion.apply(x, present)
+        encoded = completed, shared.encode(completed, present), means, present
+        fusion = Fusion.learn(*encoded, groups.effects.flatten(1, 2), relevance, omic_weights)
+        trace = Trace(x, residuals, means, fusion.apply(*encoded)[0], {"shared": first, "groups": second})
+        return cls(reductions, completion, shared, groups, fusion), trace
 
     @property
     def loadings(self) -> list[Tensor]:
         """The linear part of `reduce`: features x components, for each omic."""
         return [reduction.loadings for reduction in self.reductions]
 
-    def reduce(self, filled: list[Tensor], present: Tensor) -> Sequence[Tensor]:
-        return _components(self.reductions, filled, present).unbind()
+    def reduce(self, filled: list[Tensor], present: Tensor, batches: Tensor) -> Sequence[Tensor]:
+        omics = zip(self.reductions, filled, present, strict=True)
+        return [reduction.apply(z_scores, batches) * has[:, None] for reduction, z_scores, has in omics]
 
     def encode_reduced(self, reduced: Sequence[Tensor], present: Tensor) -> tuple[Tensor, Tensor, Tensor]:
         """Return the joint and shared latents, and each omic's posterior means (the prior's if absent)."""
-        x = torch.stack(list(reduced))
+        x = self.completion.apply(torch.stack(list(reduced)), present)
         means = self.groups.posterior(x).mean
-        joint, shared = self.fusion.apply(self.shared.encode(x, present), means, present)
-        return joint, shared, torch.where(present[..., None], means.flatten(2), 1 / means.shape[3])
-
-
-def _components(reductions: list[Reduction], filled: Sequence[Tensor | Blocked], present: Tensor) -> Tensor:
-    x = torch.stack([reduction.apply(omic) for reduction, omic in zip(reductions, filled, strict=True)])
-    return x * present[..., None]
+        terms, shared = self.fusion.apply(x, self.shared.encode(x, present), means.flatten(2), present)
+        return terms.sum(0), shared, torch.where(present[..., None], means.flatten(2), 1 / means.shape[3])

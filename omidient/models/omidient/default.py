@@ -1,7 +1,7 @@
 """The default recipe: the auto-encoder on each omic's components, beside a closed-form imputer."""
 
-from collections.abc import Iterable, Sequence
-from dataclasses import dataclass
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
@@ -12,8 +12,12 @@ from torch import Tensor
 from ...cohort import Cohort, Schema
 from ..blocked import HELD_VALUES, panel
 from ..imputation import HeldOutScores, Imputer, stored_rank, training_scores
-from .autoencoder import AutoEncoder
+from ..training import Trainer
+from .autoencoder import AutoEncoder, Settings, Training
 from .diagnostics import Summary
+from .factors import Factors
+from .halves import reproducibility
+from .recipe import batches_of
 from .reduction import N_COMPONENTS
 
 
@@ -21,13 +25,15 @@ from .reduction import N_COMPONENTS
 class State:
     network: AutoEncoder
     summary: Summary
+    # Model files before format 3 have none.
+    factors: Factors | None
     imputer: Imputer
     held_out: HeldOutScores
     on_simplex = True
 
     @property
     def n_joint(self) -> int:
-        return self.network.fusion.projection.shape[1]
+        return self.network.fusion.on_shared.shape[1]
 
     @property
     def loadings(self) -> list[Tensor]:
@@ -37,8 +43,8 @@ class State:
     def held_out_r2(self) -> tuple[list[np.ndarray], list[np.ndarray]]:
         return self.held_out.feature_omic_hidden, self.held_out.feature_entries_hidden
 
-    def reduce(self, z_scores: list[Tensor], present: Tensor) -> Sequence[Tensor]:
-        return self.network.reduce(self.imputer.fill_gaps(z_scores), present)
+    def reduce(self, z_scores: list[Tensor], present: Tensor, batches: Tensor) -> Sequence[Tensor]:
+        return self.network.reduce(self.imputer.fill_gaps(z_scores), present, batches)
 
     def encode_reduced(self, reduced: Sequence[Tensor], present: Tensor) -> tuple[Tensor, Tensor, Tensor]:
         return self.network.encode_reduced(reduced, present)
@@ -47,12 +53,13 @@ class State:
         return self.imputer.impute(batches)
 
     def tables(self, omics: list[str]) -> dict[str, pd.DataFrame]:
-        tables = self.summary.tables(omics, self.network.fusion.omic_weights, self.network.groups.n_classes)
+        tables = self.summary.tables(omics, self.network.groups.n_classes)
         return tables | {"imputation": self.held_out.table(omics)}
 
 
 class DefaultRecipe:
-    n_shared, n_groups, group_size, n_steps, rate, decay = 16, 4, 8, 400, 0.01, 1.2
+    n_shared, n_groups, group_size, n_steps, rate, decay = 16, 4, 8, 20, 0.01, 0.0
+    extra_options = ("batch", "omic_weights")
     state_type = State
 
     def steps_for(self, n_samples: int) -> int:
@@ -62,17 +69,28 @@ class DefaultRecipe:
         """What the model keeps, copies of its axes, and the omics that it holds."""
         n, omics = len(cohort.samples), cohort.omics.values()
         rank = min(n, cohort.n_features, stored_rank(cohort.n_features))
-        kept, axes = cohort.n_features * (rank + 2 * N_COMPONENTS), 6 * n * rank
+        kept, axes = cohort.n_features * (rank + 3 * N_COMPONENTS), 6 * n * rank
         held = [min(n * omic.shape[1], HELD_VALUES) for omic in omics]
         gapped = [3 * n * len(omic.features[panel(omic.shape[1])]) for omic in omics if not omic.complete]
         return 4 * (kept + axes + sum(held) + max(held + gapped))
 
     def learn(self, schema: Schema, cohort: Cohort, **training: Any) -> State:
+        trainer: Trainer = training.pop("trainer")
+        weights: Mapping[str, float] = training.pop("omic_weights", {})
+        settings = Settings(
+            omic_weights=torch.tensor([weights.get(name, 1.0) for name in schema.omics]), **training
+        )
         # First, while memory is still free of what the model keeps.
-        held_out = HeldOutScores.measure(schema, cohort, training["trainer"].generator.initial_seed())
+        held_out = HeldOutScores.measure(schema, cohort, trainer.generator.initial_seed())
         scalers = [omic.scaler for omic in schema.omics.values()]
         filled = list(map(training_scores, cohort.omics.values(), scalers))
         present = torch.from_numpy(np.array([omic.present for omic in cohort.omics.values()]))
-        sds = [torch.from_numpy(scaler.sd) for scaler in scalers]
-        network, summary = AutoEncoder.learn(filled, sds, present, **training)
-        return State(network, summary, Imputer.learn(filled, present), held_out)
+        data = Training(
+            filled, [torch.from_numpy(scaler.sd) for scaler in scalers], present, batches_of(cohort)
+        )
+        network, trace = AutoEncoder.learn(data, settings, trainer)
+        found_again = reproducibility(data, settings, trainer, trace.terms.sum(0))
+        factors, signs = Factors.measure(data, trace.terms, found_again)
+        network = replace(network, fusion=network.fusion.rotated(signs.diag()))
+        summary = Summary.measure(network, trace, present)
+        return State(network, summary, factors, Imputer.learn(filled, present), held_out)

@@ -8,10 +8,12 @@ import pandas as pd
 import torch
 from torch import Tensor
 
-from .reduction import Reduction
+from .autoencoder import AutoEncoder, Trace
+from .factors import contributions
 
 # The ceiling is where noise ends on average; this leaves room for chance.
 NOISE_MARGIN = 1.2
+HISTORY = ["step", "stage", "loss", "contrastive", "reconstruction", "kl"]
 
 
 @dataclass(frozen=True)
@@ -22,19 +24,17 @@ class Summary:
     specific_variance: Tensor
     group_variance: Tensor
     above_noise: Tensor
+    # Each omic's share of the joint latent.
+    contribution: Tensor
     history: pd.DataFrame
 
     @classmethod
-    def measure(
-        cls,
-        reductions: list[Reduction],
-        x: Tensor,
-        residuals: Tensor,
-        group_parts: Tensor,
-        present: Tensor,
-        history: pd.DataFrame,
-    ) -> Self:
-        """`residuals` are what the shared part leaves of `x`; `group_parts` are the groups' guesses."""
+    def measure(cls, network: AutoEncoder, trace: Trace, present: Tensor) -> Self:
+        (x, residuals, means, terms, stages), reductions = trace, network.reductions
+        effects = network.groups.effects
+        deviations = (means - network.fusion.group_centres).unflatten(2, effects.shape[1:3])
+        # Groups x omics x samples x components: each group's guess at the residuals.
+        group_parts = torch.einsum("vngk,vgkc->gvnc", deviations, effects)
         share = present / present.sum(1, keepdim=True)
         total = torch.tensor([reduction.total_variance for reduction in reductions])
         ceiling = torch.tensor([reduction.noise_ceiling for reduction in reductions])
@@ -43,22 +43,24 @@ class Summary:
             return (((before.square() - after.square()).sum(-1) * share).sum(-1) / total).clamp(min=0)
 
         strongest_axis = torch.linalg.eigvalsh(group_parts.mT @ (group_parts * share[..., None]))[..., -1]
-        history = history.fillna(0).assign(step=history.index + 1)
+        history = pd.concat([steps.assign(stage=name) for name, steps in stages.items()], ignore_index=True)
+        history = history.reindex(columns=HISTORY).fillna(0).assign(step=history.index + 1)
         return cls(
             shared_variance=explained(x, residuals),
             specific_variance=explained(residuals, residuals - group_parts.sum(0)),
             group_variance=explained(residuals, residuals - group_parts).T,
             above_noise=(strongest_axis > NOISE_MARGIN * ceiling).T,
-            history=history[["step", "stage", "loss", "contrastive", "reconstruction", "kl"]],
+            contribution=contributions(terms).sum(1),
+            history=history,
         )
 
-    def tables(self, omics: list[str], omic_weights: Tensor, n_classes: Tensor) -> dict[str, pd.DataFrame]:
+    def tables(self, omics: list[str], n_classes: Tensor) -> dict[str, pd.DataFrame]:
         n_groups = n_classes.shape[1]
         variance = {
             "omic": omics,
             "shared": self.shared_variance.tolist(),
             "specific": self.specific_variance.tolist(),
-            "weight": (omic_weights / omic_weights.sum()).tolist(),
+            "weight": (self.contribution / self.contribution.sum()).tolist(),
         }
         groups = {
             "omic": [omic for omic in omics for _ in range(n_groups)],

@@ -12,7 +12,7 @@ from torch import Tensor
 from torch.distributions import Dirichlet, kl_divergence
 from torch.nn.functional import normalize, pad
 
-from ..components import leading_components
+from ..components import padded_components
 from ..threads import one_thread
 from ..training import Trainer
 from .traits import classifier, find_traits, without
@@ -66,7 +66,7 @@ class GroupNetwork:
         slopes, bias = torch.zeros(len(x), x.shape[2], *shape), torch.zeros(len(x), 1, *shape)
         logits = torch.zeros(*present.shape, *shape)
         for omic, has in enumerate(present):
-            traits = find_traits(residuals[omic, has], *shape, trainer.generator)
+            traits = find_traits(residuals[omic, has], *shape) if n_steps else []
             for group, trait in enumerate(traits):
                 n_classes[omic, group] = width = trait.shape[1]
                 bias[omic, 0, group, width:] = -1e4
@@ -85,7 +85,7 @@ class GroupNetwork:
         decoder, decoder_bias = _regress(means, residuals / residual_sd, share, torch.tensor(3e-3))
         network = replace(network, decoder=decoder, decoder_bias=decoder_bias)
         data = [x, residuals, present.float()]
-        return trainer.train(network, data, cls._losses, n_steps=n_steps, rate=RATE, decay=0)
+        return trainer.descend(network, data, cls._losses, n_steps, RATE, 0)
 
     @property
     def effects(self) -> Tensor:
@@ -102,8 +102,8 @@ class GroupNetwork:
         evidence = START_EVIDENCE * (EVIDENCE_GAIN * self.log_evidence).exp()
         return Dirichlet(PRIOR + evidence * logits.softmax(3), validate_args=False)
 
-    def _losses(self, noise: Tensor, x: Tensor, residuals: Tensor, present: Tensor) -> dict[str, Tensor]:
-        posterior, effects = self.posterior(x + INPUT_NOISE * self.unit * noise), self.effects
+    def _losses(self, x: Tensor, residuals: Tensor, present: Tensor) -> dict[str, Tensor]:
+        posterior, effects = self.posterior(x), self.effects
         means = posterior.mean
         decoded = torch.baddbmm(self.decoder_bias * self.residual_sd, means.flatten(2), effects.flatten(1, 2))
         # The decoder is linear, so the expected error needs no sampling: add the posterior's variance.
@@ -122,7 +122,7 @@ class GroupNetwork:
 def _gradient_logits(residuals: Tensor, n_groups: int, size: int) -> Tensor:
     """Deal the strongest axes of `residuals` to the groups in order, as many as a simplex holds."""
     n_axes = n_groups * (size - 1)
-    axes = leading_components(residuals, n_axes) * len(residuals) ** 0.5
+    axes = padded_components(residuals, n_axes) * len(residuals) ** 0.5
     # Helmert contrasts: orthonormal directions within the simplex.
     contrasts = normalize(torch.ones(size, size).tril(-1) - torch.arange(size).diag(), dim=1)[1:]
     return pad(axes, (0, n_axes - axes.shape[1])).unflatten(1, (n_groups, -1)) @ contrasts

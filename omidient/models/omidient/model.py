@@ -1,5 +1,6 @@
 """The OMIDIENT model as users meet it."""
 
+from collections.abc import Mapping
 from dataclasses import dataclass
 from itertools import product
 from typing import Any
@@ -10,14 +11,16 @@ import torch
 from mudata import MuData
 
 from ...cohort import Cohort, PerOmic, Schema, number, quoted, whole_number
+from ...cohort.schema import sample_blocks
 from ...io.h5mu import quiet_mudata
+from ...wording import Argument, InputError, Option
 from ..contract import JOINT, Encoder, Unsupervised
 from ..progress import tracking
 from ..threads import threads_for
 from ..training import Trainer, usable_device
 from .default import DefaultRecipe
 from .published import RECIPES as PAPER
-from .recipe import Network, Recipe, tensors
+from .recipe import Network, Recipe, batches_of, tensors
 
 RECIPES: dict[str, Recipe] = {"default": DefaultRecipe(), **PAPER}
 SHARED = "shared"
@@ -41,10 +44,16 @@ class Omidient(Unsupervised[Network]):
         Each omic's specific latent is `n_groups` points, each on a simplex of `group_size` categories
         (4 and 8).
     n_steps
-        Minibatch steps (400): nine tenths train the shared latent, the rest the groups. The other recipes
-        take 100 epochs.
+        Steps that refine the closed-form start (20): three quarters the shared latent, the rest the groups.
+        The other recipes take 100 epochs of minibatches.
     rate, decay
-        The learning rate (0.01) and weight decay (1.2). In the default recipe, of the shared latent alone.
+        The learning rate (0.01) and weight decay (0). In the default recipe, of the shared latent alone.
+    batch
+        A sample column of plates, runs or sites, whose effect is taken out of every latent. New patients
+        must then be of one of these batches. Only in the default recipe.
+    omic_weights
+        `{omic: weight}`, to override the fit's own balance: 2 doubles the variance that an omic brings to the
+        joint latent, and 0 takes it out. Omics that are not named have 1. Only in the default recipe.
     omics
         The omics to fit on; by default all.
     layer
@@ -57,7 +66,9 @@ class Omidient(Unsupervised[Network]):
     progress
         Whether to show a bar, or a function to call with (done, total).
     random_state
-        The seed. The same data and seed give the same model, in any order of samples, features and omics.
+        The seed. In the default recipe it chooses the patients of the held-out R2, and the 20,000 samples
+        that a larger cohort is learnt from; no latent depends on it otherwise. The order of samples,
+        features and omics never matters.
 
     Examples
     --------
@@ -77,11 +88,20 @@ class Omidient(Unsupervised[Network]):
     n_steps: int | None = None
     rate: float | None = None
     decay: float | None = None
+    batch: str | None = None
+    omic_weights: Mapping[str, float] | None = None
     device: str = "cpu"
 
     def _checked_options(self) -> dict[str, Any]:
         if self.recipe not in list(RECIPES):
             raise ValueError(f"Unknown recipe {self.recipe!r}. The recipes are {quoted(RECIPES, most=20)}.")
+        for name in ("batch", "omic_weights"):
+            if getattr(self, name) is not None and name not in RECIPES[self.recipe].extra_options:
+                raise InputError(
+                    Option(name), f" is for the default recipe, not {self.recipe!r}. Leave one out."
+                )
+        if not isinstance(self.batch, str | None):
+            raise InputError(Option("batch"), f" must be the name of one sample column, not {self.batch!r}.")
         given = {name: getattr(self, name) for name in (*COUNTS, "rate", "decay")}
         own = {name: getattr(RECIPES[self.recipe], name) if v is None else v for name, v in given.items()}
         counts = {
@@ -90,7 +110,12 @@ class Omidient(Unsupervised[Network]):
         return counts | {
             "rate": number("rate", own["rate"]),
             "decay": number("decay", own["decay"], zero=True),
+            "omic_weights": _checked_weights(self.omic_weights),
         }
+
+    @property
+    def batch_column(self) -> str | None:
+        return self.batch
 
     def impute(self, mdata: MuData, *, layer: PerOmic = None) -> MuData:
         """Return every training omic for every sample of `mdata`, in input units, observed values kept.
@@ -99,7 +124,7 @@ class Omidient(Unsupervised[Network]):
         R2 for an absent omic (`r2_omic_hidden`) and for a scattered gap (`r2_entries_hidden`). Only the
         default recipe measures them; the others leave NaN.
         """
-        cohort, state = self.schema_.match(mdata, layer), self._state
+        cohort, state = self.schema_.match(mdata, layer, batches=False), self._state
         imputed = state.impute(tensors(z_scores)[0] for z_scores in self.schema_.in_blocks(cohort))
         with threads_for(cohort.omics.values()):
             predictions = ([omic.numpy() for omic in batch] for batch in imputed)
@@ -112,7 +137,10 @@ class Omidient(Unsupervised[Network]):
     def encoder(self, cohort: Cohort, block: str) -> Encoder:
         state = self._state
         present = torch.from_numpy(np.array([omic.present for omic in cohort.omics.values()]))
-        reduced = [state.reduce(*tensors(z_scores)) for z_scores in self.schema_.in_blocks(cohort)]
+        reduced = [
+            state.reduce(*tensors(self.schema_.standardise(samples)), batches_of(samples))
+            for samples in sample_blocks(cohort)
+        ]
         widths = [omic.shape[1] for omic in reduced[0]]
         return Encoder(
             torch.cat([torch.cat(list(omics), dim=1) for omics in reduced]).numpy(),
@@ -136,7 +164,22 @@ class Omidient(Unsupervised[Network]):
 
     @property
     def diagnostics_(self) -> dict[str, pd.DataFrame]:
-        return self._state.tables(list(self.schema_.omics))
+        omics, factors = list(self.schema_.omics), self._state.factors
+        return self._state.tables(omics) | (factors.tables(omics, self._joint_names) if factors else {})
+
+    @property
+    def feature_tables_(self) -> dict[str, pd.DataFrame]:
+        """The loadings: each feature's correlation with each joint dimension, in the training samples."""
+        if not (factors := self._state.factors):
+            return {}
+        return {
+            name: pd.DataFrame(loadings.numpy(), omic.sorted_features, self._joint_names).loc[omic.features]
+            for (name, omic), loadings in zip(self.schema_.omics.items(), factors.loadings, strict=True)
+        }
+
+    @property
+    def _joint_names(self) -> list[str]:
+        return [f"{JOINT}_{i + 1}" for i in range(self._state.n_joint)]
 
     def bytes_needed(self, cohort: Cohort) -> float:
         return RECIPES[self.recipe].bytes_needed(cohort)
@@ -148,6 +191,12 @@ class Omidient(Unsupervised[Network]):
     def _learn(self, schema: Schema, cohort: Cohort) -> Network:
         if reserved := {JOINT, SHARED} & set(schema.omics):
             raise ValueError(f"An omic cannot be named {reserved.pop()!r}, as a latent is. Rename the omic.")
+        weights = self.omic_weights or {}
+        if unknown := [name for name in weights if name not in schema.omics]:
+            known = f" names {quoted(unknown)}, but the fit's omics are {quoted(schema.omics, 20)}."
+            raise InputError(Option("omic_weights"), known)
+        if not any(weights.get(name, 1) for name in schema.omics):
+            raise InputError(Option("omic_weights"), " is 0 for every omic. Give at least one a weight.")
         recipe, device = RECIPES[self.recipe], usable_device(self.device)
         n_steps = self.n_steps or recipe.steps_for(len(cohort.samples))
         with tracking(n_steps + 1, self.progress, "OMIDIENT") as on_step:
@@ -160,16 +209,32 @@ class Omidient(Unsupervised[Network]):
                 rate=self.rate,
                 decay=self.decay,
                 trainer=Trainer(device, torch.Generator().manual_seed(self.random_state), on_step),
+                **({"omic_weights": weights} if weights else {}),
             )
             on_step()
         return state
 
-    def _embed(self, z_scores: list[np.ndarray]) -> dict[str, np.ndarray]:
+    def _embed_samples(self, samples: Cohort) -> dict[str, np.ndarray]:
+        return self._embed(self.schema_.standardise(samples), batches_of(samples))
+
+    def _embed(
+        self, z_scores: list[np.ndarray], batches: torch.Tensor | None = None
+    ) -> dict[str, np.ndarray]:
         omics, present = tensors(z_scores)
-        blocks = self._named(*self._state.encode_reduced(self._state.reduce(omics, present), present))
+        reduced = self._state.reduce(omics, present, torch.ones(1, 1) if batches is None else batches)
+        blocks = self._named(*self._state.encode_reduced(reduced, present))
         return {name: block.numpy() for name, block in blocks.items()}
 
     def _named(
         self, joint: torch.Tensor, shared: torch.Tensor, specific: torch.Tensor
     ) -> dict[str, torch.Tensor]:
         return {JOINT: joint, SHARED: shared, **dict(zip(self.schema_.omics, specific, strict=True))}
+
+
+def _checked_weights(weights: object) -> dict[str, float] | None:
+    if weights is None:
+        return None
+    if not isinstance(weights, Mapping):
+        example = Argument("omic_weights", {"mrna": 2})
+        raise InputError(Option("omic_weights"), " must name its omics, as in ", example, ".")
+    return {name: number("omic_weights", weight, zero=True) for name, weight in weights.items()} or None

@@ -10,10 +10,11 @@ from torch import Tensor
 
 from ...cohort import Cohort, Schema
 from ..imputation import has_omic
+from .factors import Factors
 
 
 class Network(Protocol):
-    """It takes each omic's z-scores with NaN for gaps, and `present` (omics x samples)."""
+    """It takes each omic's z-scores with NaN for gaps, `present` (omics x samples) and `batches_of`."""
 
     @property
     def n_joint(self) -> int: ...
@@ -27,7 +28,11 @@ class Network(Protocol):
     def held_out_r2(self) -> tuple[list[np.ndarray], list[np.ndarray]]:
         """Of each feature's imputation: with its omic absent, and with scattered gaps."""
 
-    def reduce(self, z_scores: list[Tensor], present: Tensor) -> Sequence[Tensor]: ...
+    @property
+    def factors(self) -> Factors | None:
+        """What the joint dimensions mean, if that is known."""
+
+    def reduce(self, z_scores: list[Tensor], present: Tensor, batches: Tensor) -> Sequence[Tensor]: ...
     def encode_reduced(self, reduced: Sequence[Tensor], present: Tensor) -> tuple[Tensor, Tensor, Tensor]:
         """The joint and the shared latent, and each omic's specific one (the neutral one if absent)."""
 
@@ -40,9 +45,20 @@ class Recipe(Protocol):
 
     @property
     def state_type(self) -> type: ...
+    @property
+    def extra_options(self) -> tuple[str, ...]:
+        """Those that it takes of the options which not every recipe does."""
+
     def steps_for(self, n_samples: int) -> int: ...
     def bytes_needed(self, cohort: Cohort) -> float: ...
     def learn(self, schema: Schema, cohort: Cohort, **training: Any) -> Network: ...
+
+
+def batches_of(cohort: Cohort) -> Tensor:
+    """Samples x batches, with a 1 in each row. A cohort without batches is one."""
+    if cohort.batches is None:
+        return torch.ones(len(cohort.samples), 1)
+    return torch.from_numpy(pd.get_dummies(cohort.batches).to_numpy(np.float32, copy=True))
 
 
 def tensors(z_scores: list[np.ndarray]) -> tuple[list[Tensor], Tensor]:

@@ -5,9 +5,11 @@ from typing import Self
 
 import torch
 from torch import Tensor
+from torch.nn.functional import pad
 
 from ..blocked import Blocked
 from ..components import leading_components
+from .batches import batch_effects, within_batches
 
 N_COMPONENTS = 64
 # One wild value must not make a component of its own.
@@ -19,50 +21,78 @@ SAMPLES_PER_COMPONENT = 6
 
 @dataclass(frozen=True)
 class Reduction:
-    """A linear map from z-scores to centred components whose variances average 1, padded with zeros."""
+    """A linear map from z-scores to centred components, padded with zeros. Their unit is the typical one."""
 
     loadings: Tensor
-    centre: Tensor
+    # Batches x components. A fit without batches has one.
+    centres: Tensor
     # The omic's whole variance, and the most that noise alone would put on one axis, in the same units.
     total_variance: float
     noise_ceiling: float
 
     @classmethod
-    def learn(cls, scores: Blocked, sd: Tensor) -> Self:
-        """Learn from the z-scores of the samples that have the omic."""
-        n_samples, n_features = scores.shape
+    def learn(cls, z_scores: Blocked, sd: Tensor, batches: Tensor) -> tuple[Self, Tensor]:
+        """Learn from the samples that have the omic, and return their components too.
+
+        `batches` is samples x batches, with a 1 in each row.
+        """
+        n_samples, n_features = z_scores.shape
         weights = (sd / sd[sd > 0].median()).clamp(max=MAX_SPREAD) ** SPREAD_POWER
-        mean = torch.empty(n_features)
-
-        def centred(block: Tensor, columns: slice) -> Tensor:
-            block = block.clamp(-MAX_SCORE, MAX_SCORE).mul_(weights[columns])
-            mean[columns] = block.mean(0)
-            return block.sub_(mean[columns])
-
-        weighted = scores.map(centred).held()
+        clipped = clip(z_scores)
+        weighted = _damped(clipped.map(lambda z, c: within_batches(z, batches).mul_(weights[c])).held())
         basis = leading_components(weighted, N_COMPONENTS).T
         patterns, energy = weighted.collect(lambda block, _: (basis @ block, block.square().sum(0)))
         strengths = patterns.norm(dim=1)
-        unit = (strengths.square().mean() / n_samples).sqrt()
-
-        # The Marchenko-Pastur edge, for what the strongest components leave of each feature.
+        unit = (strengths.square().mean() / n_samples).sqrt().clamp(min=1e-12)
         n_signal = min(16, n_samples // 8, n_features // 4)
-        energy /= unit**2
-        noise = (energy - patterns[:n_signal].square().sum(0) / unit**2).clamp(min=1e-12)
-        noise *= n_features / ((n_samples - n_signal) * (n_features - n_signal))
-        ceiling = ((noise.sum() / n_samples).sqrt() + (noise.square().sum() / noise.sum()).sqrt()) ** 2
+        freedom = max(1, n_samples - n_signal - int(batches.any(0).sum()) + 1)
+        noise = (energy - patterns[:n_signal].square().sum(0)) / (freedom * unit**2)
+        ceiling = noise_ceiling(noise * n_features / (n_features - n_signal), n_samples)
 
-        axes = torch.zeros(n_features, N_COMPONENTS)
-        torch.div(patterns.T, strengths * unit, out=axes[:, : len(patterns)])
-        centre = mean @ axes
-        return cls(axes.mul_(weights[:, None]), centre, float(energy.sum()) / n_samples, float(ceiling))
+        kept = min(len(patterns), most_axes(n_samples))
+        loadings = torch.zeros(n_features, N_COMPONENTS)
+        torch.mul(patterns[:kept].T, weights[:, None], out=loadings[:, :kept])
+        x = clipped.total(lambda z, c: z @ loadings[c])
+        # A component keeps the spread that it has among the damped rows, so a few outliers cannot inflate it.
+        spread = within_batches(x, batches).norm(dim=0).clamp(min=1e-12)
+        gain = pad(strengths[:kept] / unit, (0, N_COMPONENTS - kept)) / spread
+        x, loadings = x * gain, loadings.mul_(gain)
+        centres = batch_effects(x, batches)
+        total = float(energy.sum() / unit**2) / n_samples
+        return cls(loadings, centres, total, ceiling), x - batches @ centres
 
-    def apply(self, scores: Tensor | Blocked) -> Tensor:
-        blocked = Blocked.of(scores) if isinstance(scores, Tensor) else scores
-        return blocked.total(lambda z, c: z.clamp(-MAX_SCORE, MAX_SCORE) @ self.loadings[c]) - self.centre
+    def apply(self, z_scores: Tensor, batches: Tensor) -> Tensor:
+        return clip(Blocked.of(z_scores)).total(lambda z, c: z @ self.loadings[c]) - batches @ self.centres
+
+
+def most_axes(n_samples: int) -> int:
+    """Further axes would describe single patients."""
+    return max(2, n_samples // 3)
+
+
+def clip(z_scores: Blocked) -> Blocked:
+    return z_scores.map(lambda block, _: block.clamp(-MAX_SCORE, MAX_SCORE))
+
+
+def _damped(rows: Blocked) -> Blocked:
+    """Shorten long rows, keeping the total variance: the axes then follow the many and not the extreme."""
+    lengths = rows.total(lambda block, _: block.square().sum(1, keepdim=True)) + 1e-12
+    damping = (lengths + lengths.mean() / 2).rsqrt()
+    damping *= (lengths.sum() / (lengths * damping.square()).sum()).sqrt()
+    return rows.map(lambda block, _: block * damping).held()
+
+
+def noise_ceiling(variances: Tensor, n_samples: int) -> float:
+    """The variance of the first component of independent features: the Marchenko-Pastur edge.
+
+    edge = (sqrt(sum(v) / n) + sqrt(sum(v^2) / sum(v)))^2
+    """
+    variances = variances.clamp(min=1e-12)
+    total = variances.sum()
+    return float(((total / n_samples).sqrt() + (variances.square().sum() / total).sqrt()) ** 2)
 
 
 def trust(present: Tensor) -> Tensor:
     """How far each component of each omic is believed: a small cohort determines only its first few."""
-    reach = present.sum(1)[:, None, None] / SAMPLES_PER_COMPONENT
+    reach = present.sum(1)[:, None, None].clamp(min=1) / SAMPLES_PER_COMPONENT
     return torch.exp(-(torch.arange(N_COMPONENTS) / reach).square() / 2)

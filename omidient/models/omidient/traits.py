@@ -11,22 +11,26 @@ import torch
 from torch import Tensor
 from torch.nn.functional import normalize
 
-from ..components import leading_components
+from ..components import padded_components
 
 MAX_AXES = 10
 MAX_SAMPLES = 600
 STARTS = 30
-PURSUIT_ROUNDS, K_MEANS_ROUNDS, MIXTURE_ROUNDS = 10, 3, 12
+PURSUIT_ROUNDS, K_MEANS_ROUNDS = 10, 3
+# Of expectation-maximisation, before and after the hopeless starts are dropped.
+FIRST_ROUNDS, LATER_ROUNDS = 4, 8
 # A smaller class is a few outliers; a lower certainty is a skewed gradient.
 MIN_CLASS_SHARE, MIN_CLASS_SIZE = 0.03, 5
-MIN_CERTAINTY = 0.92
+MIN_CERTAINTY, HOPEFUL_CERTAINTY = 0.92, 0.88
 # How much more the other classes may vary along a new cut than its two pieces do.
 MAX_SPREAD_RATIO = 1.8
 
 
-def find_traits(residuals: Tensor, most: int, max_classes: int, generator: torch.Generator) -> list[Tensor]:
+def find_traits(residuals: Tensor, most: int, max_classes: int) -> list[Tensor]:
     """Return up to `most` traits, each a samples x classes matrix of memberships."""
     traits: list[Tensor] = []
+    # The starts only have to differ from each other, so the user's seed has no say in them.
+    generator = torch.Generator().manual_seed(0)
     while len(traits) < most and len(residuals) >= 4 * MIN_CLASS_SIZE:
         trait = _Search(without(residuals, traits), generator).clearest_trait(max_classes)
         if trait is None:
@@ -43,7 +47,11 @@ def without(residuals: Tensor, traits: list[Tensor]) -> Tensor:
 
 
 def classifier(x: Tensor, trait: Tensor) -> tuple[Tensor, Tensor]:
-    """Return slopes and intercepts that read a trait's log-odds from `x`: shrunken linear discriminants."""
+    """Return slopes and intercepts that read a trait's log-odds from `x`: shrunken linear discriminants.
+
+    slopes = (within + ridge I)^-1 centres'                components x classes
+    intercept_k = log size_k - centre_k . slopes_k / 2
+    """
     sizes = trait.sum(0)
     centres = trait.T @ x / sizes[:, None]
     deviations = x - trait @ centres
@@ -59,7 +67,7 @@ class _Search:
 
     def __init__(self, residuals: Tensor, generator: torch.Generator) -> None:
         n = len(residuals)
-        axes = leading_components(residuals, min(MAX_AXES, max(2, n // 12)))
+        axes = padded_components(residuals, min(MAX_AXES, max(2, n // 12)))
         self.generator = generator
         self.everyone = axes * n**0.5
         self.points = self.everyone[torch.randperm(n, generator=generator)[:MAX_SAMPLES]]
@@ -82,31 +90,55 @@ class _Search:
         return self._mixture(members[None], self.everyone)[0][0].softmax(0).T
 
     def _split(self, members: Tensor, parts: int) -> tuple[float, Tensor]:
-        """Cut one class in `parts`, many ways at once; return the best BIC gain and its classes."""
-        n_old, n = members.shape
-        turns = (torch.arange(STARTS)[:, None] + torch.arange(n_old)) % n_old
+        """Cut one class of `members` (classes x samples) in `parts`, many ways at once.
+
+        Returns the best merit, which is negative if no cut is clear, and its classes.
+        """
+        members = self._cuts(members, parts)
+        # Most starts are hopeless after a few rounds, and in most searches all are.
+        for n_rounds, certainty in ((FIRST_ROUNDS, HOPEFUL_CERTAINTY), (LATER_ROUNDS, MIN_CERTAINTY)):
+            for _ in range(n_rounds):
+                scores, precision = self._mixture(members, self.points)
+                members = scores.softmax(1)
+            if not (clear := _is_clear(members, certainty)).any():
+                return -1, members[0]
+            members, scores, precision = members[clear], scores[clear], precision[clear]
+        merits = self._merit(scores, precision)
+        if members.shape[1] > parts:
+            merits[self._spread_ratio(members, precision) > MAX_SPREAD_RATIO] = -1
+        merit, best = merits.max(0)
+        return float(merit), members[best]
+
+    def _cuts(self, members: Tensor, parts: int) -> Tensor:
+        """Each start cuts one class by k-means, in its own metric. The pieces come first among the classes."""
+        turns = (torch.arange(STARTS)[:, None] + torch.arange(len(members))) % len(members)
+        # Starts x 1 x samples, and starts x the other classes x samples.
         cut, kept = members[turns[:, :1]], members[turns[:, 1:]]
         centres = self.points[torch.multinomial(cut[:, 0] + 1e-9, parts, generator=self.generator)]
         for _ in range(K_MEANS_ROUNDS):
             nearness = _scores(self.points, centres, centres @ self.metric)
             pieces = cut * (nearness == nearness.amax(1, keepdim=True))
             centres = self._centres(pieces)
-        members = torch.cat([pieces, kept], dim=1)
-        for _ in range(MIXTURE_ROUNDS):
-            scores, precision = self._mixture(members, self.points)
-            members = scores.softmax(1)
-        spread = (precision * self.covariance).sum((1, 2)) - len(self.covariance)
-        gain = scores.logsumexp(1).mean(1) + ((precision @ self.covariance).logdet() - spread) / 2
-        penalty = (members.shape[1] - 1) * (len(self.covariance) + 1) * math.log(n) / (2 * n)
-        clear = members.sum(2).amin(1) >= max(MIN_CLASS_SIZE, MIN_CLASS_SHARE * n)
-        clear &= (members.square().sum(2) / members.sum(2)).amin(1) >= MIN_CERTAINTY
-        if n_old > 1:
-            clear &= self._spread_ratio(members, precision) <= MAX_SPREAD_RATIO
-        merit, best = torch.where(clear, gain - penalty, -1).max(0)
-        return float(merit), members[best]
+        return torch.cat([pieces, kept], dim=1)
+
+    def _merit(self, scores: Tensor, precision: Tensor) -> Tensor:
+        """For each start, how far the mixture's BIC is better than one Gaussian's, per sample and halved.
+
+        With S the covariance of the n points in d axes, and P the precision within the k classes:
+
+        gain = mean log sum_classes exp(score) + (log det(P S) - trace(P S) + d) / 2
+        merit = gain - (k - 1) (d + 1) log(n) / 2n
+        """
+        (_, k, n), d = scores.shape, len(self.covariance)
+        trace = (precision * self.covariance).sum((1, 2))
+        gain = scores.logsumexp(1).mean(1) + ((precision @ self.covariance).logdet() - trace + d) / 2
+        return gain - (k - 1) * (d + 1) * math.log(n) / (2 * n)
 
     def _least_gaussian(self, n_directions: int) -> Tensor:
-        """Directions of extreme kurtosis, by the fixed-point rule of independent component analysis."""
+        """Directions of extreme kurtosis, by the fixed-point rule of independent component analysis.
+
+        w <- mean((w.x)^3 x) - 3 w, for directions x axes
+        """
         directions = torch.randn(n_directions, self.points.shape[1], generator=self.generator)
         for _ in range(PURSUIT_ROUNDS):
             directions = normalize(directions)
@@ -114,7 +146,10 @@ class _Search:
         return normalize(directions)
 
     def _spread_ratio(self, members: Tensor, precision: Tensor) -> Tensor:
-        """Along the cut between the first two classes: the other classes' variance over theirs."""
+        """Along the cut between the first two classes: the other classes' variance over theirs.
+
+        cut = (centre_1 - centre_2) P is starts x 1 x axes; squares = sum_i member_ki (cut.(x_i - centre_k))^2
+        """
         centres = self._centres(members)
         cut = (centres[:, :1] - centres[:, 1:2]) @ precision
         squares = (members * (cut @ self.points.T - centres @ cut.mT).square()).sum(2)
@@ -125,11 +160,22 @@ class _Search:
         return members @ self.points / members.sum(2, keepdim=True).clamp(min=1e-6)
 
     def _mixture(self, members: Tensor, points: Tensor) -> tuple[Tensor, Tensor]:
-        """Return the class scores of `points`, and the precision, of the mixture that `members` implies."""
+        """Return the class scores of `points`, and the precision, of the mixture that `members` implies.
+
+        P = (S - sum_k share_k centre_k centre_k')^-1                       starts x axes x axes
+        score_ki = centre_k' P x_i - centre_k' P centre_k / 2 + log share_k   starts x classes x samples
+        """
         shares, centres = members.mean(2, keepdim=True), self._centres(members)
         within = self.covariance - centres.mT @ (shares * centres) + 1e-3 * torch.eye(len(self.covariance))
         precision = torch.linalg.inv_ex(within).inverse
         return _scores(points, centres, centres @ precision) + shares.log(), precision
+
+
+def _is_clear(members: Tensor, certainty: float) -> Tensor:
+    """For each start, whether every class is large enough and holds its members with so much certainty."""
+    sizes = members.sum(2)
+    large = sizes.amin(1) >= max(MIN_CLASS_SIZE, MIN_CLASS_SHARE * members.shape[2])
+    return large & ((members.square().sum(2) / sizes).amin(1) >= certainty)
 
 
 def _scores(points: Tensor, centres: Tensor, slopes: Tensor) -> Tensor:

@@ -17,8 +17,13 @@ def omidient(mdata: MuData, *, key_added: str = "omidient", **options: Any) -> O
     - `obsm["X_omidient"]`: the joint latent, the one to cluster.
     - `obsm["X_omidient_shared"]`: what the omics agree on.
     - `obsm["X_omidient_<omic>"]`: that omic's Dirichlet groups, side by side, each summing to 1.
-    - `uns["omidient"]`: `params`, and the tables `omics`, `dimensions` and `history`; from the default
-      recipe also `variance_explained`, `groups` and `imputation`.
+    - `uns["omidient"]`: `params`, and the tables `omics`, `dimensions` and `history`.
+
+    The default recipe adds:
+
+    - each omic's `varm["omidient"]`: its loadings, features x joint dimensions.
+    - the tables `variance_explained` (with each omic's `weight`), `dimension_variance`, `omic_weights`,
+      `reproducibility`, `groups` and `imputation`.
 
     >>> import omidient as om
     >>> mdata = om.datasets.simulate(n_samples=60, n_features={"mrna": 40, "meth": 30})

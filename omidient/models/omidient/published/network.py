@@ -145,6 +145,10 @@ class Published:
         return self.latent.on_simplex
 
     @property
+    def factors(self) -> None:
+        return None
+
+    @property
     def n_joint(self) -> int:
         widths = [len(omic.specific_decoder.weights[0]) for omic in self.omics]
         return sum(widths) + len(self.omics[0].shared_decoder.weights[0])
@@ -165,7 +169,7 @@ class Published:
             for omic in self.omics
         ]
 
-    def reduce(self, z_scores: list[Tensor], present: Tensor) -> Sequence[Tensor]:
+    def reduce(self, z_scores: list[Tensor], present: Tensor, batches: Tensor) -> Sequence[Tensor]:
         """The first layers of each omic's two encoders, side by side."""
         return [
             torch.cat([encoder.first(network.scaled(omic)) for encoder in network.encoders], dim=1)

@@ -25,6 +25,7 @@ class PaperRecipe:
     decoupled: bool = True
     n_steps = None
     state_type = Published
+    extra_options = ()
 
     def steps_for(self, n_samples: int) -> int:
         return N_EPOCHS * math.ceil(n_samples / BATCH_SIZE)

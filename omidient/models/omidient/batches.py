@@ -1,0 +1,29 @@
+"""Batch effects, as shifts of an omic. `batches` is samples x batches, with a 1 in each row."""
+
+from torch import Tensor
+
+
+def within_batches(values: Tensor, batches: Tensor) -> Tensor:
+    """`values` less the mean of each sample's batch."""
+    return values.addmm(batches, _means(values, batches), alpha=-1)
+
+
+def batch_effects(x: Tensor, batches: Tensor) -> Tensor:
+    """Return the centre of each batch (batches x columns), by a random-effects model of each column.
+
+    A small batch's mean is mostly that of its own patients' biology, which must stay. So it is shrunk:
+
+    centre = mean + (batch mean - mean) between / (between + within / size)
+
+    with the variances between and within batches from a one-way analysis of variance.
+    """
+    n, sizes, mean = len(x), batches.sum(0)[:, None], x.mean(0)
+    n_batches, shifts = int((sizes > 0).sum()), _means(x - mean, batches)
+    within = within_batches(x, batches).square().sum(0) / max(1, n - n_batches)
+    excess = (sizes * shifts.square()).sum(0) - (n_batches - 1) * within
+    between = excess.clamp(min=0) / (n - sizes.square().sum() / n).clamp(min=1)
+    return mean + shifts * sizes * between / (sizes * between + within).clamp(min=1e-12)
+
+
+def _means(values: Tensor, batches: Tensor) -> Tensor:
+    return batches.T @ values / batches.sum(0).clamp(min=1)[:, None]
