@@ -76,8 +76,10 @@ DEFAULT_METHOD = "omidient"
 # In the order in which they run, and stand in the report.
 # fmt: off
 ENTRIES: list[Method | Analysis] = [
-    Method("omidient", ".models.omidient", "runOmidient", model="Omidient", can=("impute", "loadings"), search="search",
-           plots={"groups": "plotGroups"}),
+    Method("omidient", ".models.omidient", "runOmidient", model="Omidient", can=("impute", "loadings"),
+           search="search",
+           plots={"groups": "plotGroups", "dimension_variance": "plotDimensionVariance",
+                  "reproducibility": "plotReproducibility"}),
     Method("ism", ".models.ism", "runISM", model="ISM", can=("loadings",), search="ism_rank",
            printed=("fit",)),
     Method("ilsm", ".models.ism", "runILSM", model="ILSM", can=("loadings",), search="ism_rank",

@@ -18,7 +18,7 @@ from .analyse import ask_all, checked, columns
 from .folder import MODEL, ResultFolder
 from .options import Method, Questions
 from .outputs import result_files
-from .settings import arguments, settable
+from .settings import arguments, numbers_by_omic, settable
 
 
 class Run:
@@ -42,6 +42,8 @@ class Run:
             "recipe": method.recipe,
             "n_components": method.components,
             "n_steps": method.steps,
+            "batch": method.batch,
+            "omic_weights": numbers_by_omic("--omic-weight", method.omic_weight, "mrna=2") or None,
             # Methods without a device run on the CPU anyway.
             "device": None if method.device == "cpu" else method.device,
             "covariates": questions.covariate if adjusts else None,

@@ -101,6 +101,12 @@ class Method:
         None
     )
     steps: Annotated[int | None, option("N", "Training steps of a method with a network.", min=2)] = None
+    batch: Annotated[str | None, option("COLUMN", "Plates, runs or sites whose effect the fit removes.")] = (
+        None
+    )
+    omic_weight: Annotated[Repeated, option("OMIC=W", "Make an omic count W times as much; repeat it.")] = (
+        None
+    )
     device: Annotated[str | None, option("NAME", "A torch device, such as cuda. Default: cpu.")] = None
 
     def __post_init__(self) -> None:

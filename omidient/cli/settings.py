@@ -32,6 +32,11 @@ def for_all_or_by_omic(option: str, values: list[str] | None, example: str) -> s
     return values[0] if len(values) == 1 and "=" not in values[0] else by_name(option, values, example)
 
 
+def numbers_by_omic(option: str, values: list[str] | None, example: str) -> dict[str, Any]:
+    """What is no number stays text, which the method refuses by name."""
+    return {name: _value(text) for name, text in by_name(option, values, example).items()}
+
+
 def parse_settings(settings: list[str] | None) -> dict[str, Any]:
     """Read the values of --set.
 

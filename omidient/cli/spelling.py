@@ -13,11 +13,12 @@ FLAGS = {
     for name in (
         *("layer", "scale", "samples", "orientation", "decimal", "tcga", "match_by", "exclude", "outcome"),
         *("duplicate_features", "recipe", "device", "k", "clinical", "survival", "labels", "gene_sets"),
-        *("gene_omic", "use_rep", "overwrite", "scheduler", "model"),
+        *("gene_omic", "use_rep", "overwrite", "scheduler", "model", "batch"),
     )
 } | {
     "omics": "--only",
     "omic": "--gene-omic",
+    "omic_weights": "--omic-weight",
     "n_steps": "--steps",
     "n_components": "--components",
     "variables": "--clinical",

@@ -32,6 +32,8 @@ def top_of(table: pd.DataFrame, most: int = 15) -> str:
 
 def of_fit(fit: Fit) -> str:
     table, note = fit["omics"][["omic", "n_samples", "n_features", "scale"]], ""
+    if "variance_explained" in fit:
+        table = table.merge(fit["variance_explained"][["omic", "weight"]], on="omic")
     if "imputation" in fit:
         table = table.merge(fit["imputation"][["omic", "r2_omic_hidden", "r2_entries_hidden"]], on="omic")
         note = "R2 is of imputation on held-out samples: 1 is perfect, 0 no better than the mean.\n"

@@ -32,8 +32,8 @@ def known_batches(mdata: MuData, column: str, known: list[str]) -> pd.Series:
     labels = _labels(mdata, column)
     if unknown := [name for name in labels.cat.categories if name not in known]:
         raise InputError(
-            f"The model has not seen the batch {quoted(unknown)} of {column!r}, so it cannot remove its effect. "
-            f"It knows {quoted(known, 20)}. Run ",
+            f"The model has not seen the batch {quoted(unknown)} of {column!r}, so it cannot remove its "
+            f"effect. It knows {quoted(known, 20)}. Run ",
             Verb("omidient"),
             " on the earlier and the new samples together.",
         )

@@ -1,4 +1,5 @@
 # Written by scripts/build_reference.py from omidient/registry.py.
+# ruff: noqa: I001
 from omidient.analyses.association.plots import associations as associations
 from omidient.analyses.biomarkers.plots import biomarkers as biomarkers
 from omidient.analyses.comparison.plots import compare as compare
@@ -23,5 +24,7 @@ from omidient.models.bayescoop.plots import bayescoop_effects as bayescoop_effec
 from omidient.models.bayescoop.plots import bayescoop_predictions as bayescoop_predictions
 from omidient.models.deepview.plots import feature_scores as feature_scores
 from omidient.models.ism.plots import ism_rank as ism_rank
+from omidient.models.omidient.plots import dimension_variance as dimension_variance
 from omidient.models.omidient.plots import groups as groups
+from omidient.models.omidient.plots import reproducibility as reproducibility
 from omidient.pl import tables as tables

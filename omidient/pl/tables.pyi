@@ -1,4 +1,5 @@
 # Written by scripts/build_reference.py from omidient/registry.py.
+# ruff: noqa: I001
 from omidient.analyses.association.tables import associations as associations
 from omidient.analyses.biomarkers.tables import biomarkers as biomarkers
 from omidient.analyses.comparison.tables import compare as compare
@@ -23,4 +24,6 @@ from omidient.models.bayescoop.tables import bayescoop_effects as bayescoop_effe
 from omidient.models.bayescoop.tables import bayescoop_predictions as bayescoop_predictions
 from omidient.models.deepview.tables import feature_scores as feature_scores
 from omidient.models.ism.tables import ism_rank as ism_rank
+from omidient.models.omidient.tables import dimension_variance as dimension_variance
 from omidient.models.omidient.tables import groups as groups
+from omidient.models.omidient.tables import reproducibility as reproducibility

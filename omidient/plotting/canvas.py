@@ -104,6 +104,15 @@ class Canvas:
             self.axes.pop().remove()
         return self.axes
 
+    def heatmap(self, grid: pd.DataFrame, label: str, **colorbar: Any) -> None:
+        """Draw shares from 0 up, with the names of the rows and columns."""
+        (ax,) = self.panels(width=min(0.38 * grid.shape[1], 7) + 2, height=0.32 * len(grid) + 1.1)
+        image = ax.imshow(grid, cmap=self.colormap("Blues"), vmin=0, aspect="auto")
+        name_ticks(ax.xaxis, grid.columns, rotation=40, ha="right", rotation_mode="anchor")
+        name_ticks(ax.yaxis, grid.index, most=20)
+        ax.set_frame_on(False)
+        self.figure.colorbar(image, label=label, aspect=10, **colorbar)
+
     def legend(self, key: Mapping[Any, Any] | list[tuple], title: str = "", **style: Any) -> Legend:
         """A key to the right of the panels: a colour, or an artist, for each label."""
         entries = list(key.items() if isinstance(key, Mapping) else key)

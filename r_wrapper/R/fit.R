@@ -69,7 +69,9 @@ cohortOfFit <- function(fit) {
 #' @param fit,x,object An `OmidientFit`.
 #' @param what `"omics"`: the assay, scale and size of each omic. `"history"`:
 #'   the course of training. `"varianceExplained"`: for each omic, by the shared
-#'   and the specific part, with the omic's weight in the shared latent.
+#'   and the specific part, with the omic's share of the joint latent.
+#'   `"dimensionVariance"`, `"omicWeights"`, `"reproducibility"`: see
+#'   [plotDimensionVariance()].
 #'   `"groups"`: for each Dirichlet group, the variance that it explains, the
 #'   number of classes that it found, and whether it is unused.
 #'   `"imputation"`: held-out R2, or how far to trust a filled-in value.

@@ -25,12 +25,52 @@ plotLoadings <- function(fit, dimensions = NULL, omics = NULL, nFeatures = 3) {
 #' @export
 plotOmicWeights <- function(fit) {
     table <- tidyTable(fit, "omic_weights", corrected = FALSE)
-    ggplot(table, aes(.data$dimension, .data$omic, fill = .data$weight)) +
+    omicTiles(table, "weight", "Weight")
+}
+
+#' Read the dimensions of a fit
+#'
+#' Each returns a ggplot whose `data` is also in [diagnostics()].
+#' * `plotDimensionVariance()`: the share of each omic's variance that each
+#'   joint dimension explains, beyond what noise would give.
+#' * `plotReproducibility()`: how much of each dimension is found again in two
+#'   halves of the cohort, fitted apart. Read little into one under 0.5.
+#'
+#' [plotLoadings()] draws the features of each dimension, and
+#' [plotOmicWeights()] the omics that it draws on.
+#'
+#' @param fit A fit of [runOmidient()] with the default recipe.
+#' @return A ggplot.
+#' @examplesIf omidientAvailable()
+#' data(miniACC)
+#' fit <- runOmidient(miniACC, names(miniACC)[c(1, 5)])
+#' plotDimensionVariance(fit)
+#' @export
+plotDimensionVariance <- function(fit) {
+    table <- tidyTable(fit, "dimension_variance", corrected = FALSE)
+    omicTiles(table, "r2", "Variance explained", labels = percent)
+}
+
+#' @rdname plotDimensionVariance
+#' @export
+plotReproducibility <- function(fit) {
+    table <- tidyTable(fit, "reproducibility", corrected = FALSE)
+    ggplot(table, aes(.data$dimension, .data$reproducibility)) +
+        geom_col(fill = "#2E7EBC", width = 0.8) +
+        scale_y_continuous(limits = c(0, 1), expand = expansion(0)) +
+        labs(x = NULL, y = "Reproducibility") +
+        themeOmidient() +
+        theme(axis.text.x = element_text(angle = 50, hjust = 1))
+}
+
+# A heatmap of a share, for each dimension and omic.
+omicTiles <- function(table, column, title, ...) {
+    ggplot(table, aes(.data$dimension, .data$omic, fill = .data[[column]])) +
         geom_tile() +
         scaleRows() +
         scale_fill_gradient(
-            "Weight",
-            low = "#F7FBFF", high = "#08306B", limits = c(0, NA)
+            title,
+            low = "#F7FBFF", high = "#08306B", limits = c(0, NA), ...
         ) +
         labs(x = NULL, y = NULL) +
         themeGrid(slanted = TRUE)

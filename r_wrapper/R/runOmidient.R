@@ -27,7 +27,14 @@
 #'   `"gam_dir_vae"`.
 #' @param rate,decay The learning rate and the weight decay. By default, the
 #'   recipe's; [searchOptions()] compares others.
-#' @return An [OmidientFit].
+#' @param batch A column of `colData` with each patient's plate, run or site.
+#'   Its effect is taken out of every latent. New patients then need the same
+#'   column, and must be of one of these batches.
+#' @param omicWeights Overrides the fit's own balance, as in `c(mrna = 2)`: 2
+#'   doubles the variance that an omic brings to the joint latent, and 0 takes
+#'   it out. Omics that are not named have 1.
+#' @return An [OmidientFit]. [featureLoadings()] gives its loadings, and
+#'   [plotDimensionVariance()] shows what its dimensions explain.
 #' @examplesIf omidientAvailable()
 #' data(miniACC)
 #' fit <- runOmidient(miniACC, omics = c("RNASeq2GeneNorm", "miRNASeqGene"))
@@ -37,13 +44,15 @@ runOmidient <- function(x, omics = NULL, assay = NULL, scale = NULL,
                         nShared = NULL, nGroups = NULL, groupSize = NULL,
                         nSteps = NULL, device = "cpu", seed = 0,
                         progress = interactive(), recipe = "default",
-                        rate = NULL, decay = NULL) {
+                        rate = NULL, decay = NULL, batch = NULL,
+                        omicWeights = NULL) {
     fitMethod(
         "omidient", x, omics, assay, progress,
         scale = scale, n_shared = wholeNumber(nShared),
         n_groups = wholeNumber(nGroups), group_size = wholeNumber(groupSize),
         n_steps = wholeNumber(nSteps), device = requireString(device),
         random_state = wholeNumber(seed), recipe = requireString(recipe),
-        rate = rate, decay = decay
+        rate = rate, decay = decay, batch = columnName(batch),
+        omic_weights = if (length(omicWeights)) as.list(omicWeights)
     )
 }

@@ -25,7 +25,9 @@ featureLoadings(fit, omics = NULL)
 
 \item{what}{\code{"omics"}: the assay, scale and size of each omic. \code{"history"}:
 the course of training. \code{"varianceExplained"}: for each omic, by the shared
-and the specific part, with the omic's weight in the shared latent.
+and the specific part, with the omic's share of the joint latent.
+\code{"dimensionVariance"}, \code{"omicWeights"}, \code{"reproducibility"}: see
+\code{\link[=plotDimensionVariance]{plotDimensionVariance()}}.
 \code{"groups"}: for each Dirichlet group, the variance that it explains, the
 number of classes that it found, and whether it is unused.
 \code{"imputation"}: held-out R2, or how far to trust a filled-in value.

@@ -18,7 +18,9 @@ runOmidient(
   progress = interactive(),
   recipe = "default",
   rate = NULL,
-  decay = NULL
+  decay = NULL,
+  batch = NULL,
+  omicWeights = NULL
 )
 }
 \arguments{
@@ -55,9 +57,18 @@ comparators: \code{"mocss"}, \code{"lasso_ae"}, \code{"vae"}, \code{"lap_dir_vae
 
 \item{rate, decay}{The learning rate and the weight decay. By default, the
 recipe's; \code{\link[=searchOptions]{searchOptions()}} compares others.}
+
+\item{batch}{A column of \code{colData} with each patient's plate, run or site.
+Its effect is taken out of every latent. New patients then need the same
+column, and must be of one of these batches.}
+
+\item{omicWeights}{Overrides the fit's own balance, as in \code{c(mrna = 2)}: 2
+doubles the variance that an omic brings to the joint latent, and 0 takes
+it out. Omics that are not named have 1.}
 }
 \value{
-An \link{OmidientFit}.
+An \link{OmidientFit}. \code{\link[=featureLoadings]{featureLoadings()}} gives its loadings, and
+\code{\link[=plotDimensionVariance]{plotDimensionVariance()}} shows what its dimensions explain.
 }
 \description{
 Learns the dimensions that two or more omics share and those that are

@@ -193,3 +193,22 @@ def test_a_command_loads_only_what_it_needs(line, shown, unwanted):
     done = subprocess.run([sys.executable, "-c", script, *line.split()], capture_output=True, text=True)
     assert shown in done.stdout + done.stderr
     assert not unwanted & set(done.stdout.splitlines()[-1].split())
+
+
+def test_a_batch_and_weights_reach_the_fit_and_new_patients_need_a_known_batch(omidient, simulated):
+    mdata = simulated.copy()
+    mdata.obs["plate"] = ["p1", "p2"] * 30
+    write_h5mu(mdata, "plated.h5mu")
+    omidient(f"run plated.h5mu {QUICK} --batch plate --omic-weight meth=0.5")
+    model = om.Omidient(n_steps=5, batch="plate", omic_weights={"meth": 0.5}, progress=False).fit(mdata)
+    omidient("predict out plated.h5mu --out placed")
+    np.testing.assert_allclose(
+        pd.read_csv("placed/latents.csv", index_col=0), model.transform(mdata), atol=1e-5
+    )
+    assert list(pd.read_csv("out/features.csv"))[:3] == ["omic", "feature", "joint_1"]
+    mdata.obs["plate"] = "p3"
+    write_h5mu(mdata, "other.h5mu")
+    assert "not seen the batch 'p3'" in omidient("predict out other.h5mu --out other", status=1).output
+    assert (
+        "--omic-weight must be" in omidient("run plated.h5mu --out x --omic-weight meth=a", status=1).output
+    )

@@ -82,9 +82,10 @@ def test_one_sample_gets_its_row_of_the_batch(model, mdata):
         assert_allclose(model.transform(mdata[mdata.obs_names[[row]]]), batch[[row]], atol=1e-4)
 
 
-def test_a_seed_repeats_and_another_differs(make, model, mdata):
+def test_a_seed_repeats_and_another_differs_unless_none_is_needed(make, model, mdata):
     assert_array_equal(make().fit(mdata).transform(mdata), model.transform(mdata))
-    assert not np.allclose(make(random_state=1).fit(mdata).transform(mdata), model.transform(mdata))
+    seedless = getattr(model, "recipe", None) == "default"
+    assert np.allclose(make(random_state=1).fit(mdata).transform(mdata), model.transform(mdata)) == seedless
 
 
 def test_global_state_is_neither_read_nor_changed(make, model, mdata):

@@ -126,3 +126,18 @@ def test_a_model_of_a_layer_reads_its_own_result(build, tables):
     mdata["meth"].layers["clean"] = 2 * mdata["meth"].X
     model = om.Omidient(n_steps=2, layer={"meth": "clean"}, progress=False).fit(mdata)
     assert_array_equal(model.transform(model.impute(mdata)), model.transform(mdata))
+
+
+def test_among_many_omics_the_held_out_score_finds_each_ones_partner(build, omics):
+    rng, (mrna, meth) = np.random.default_rng(0), omics
+    noise = {
+        f"noise{i}": meth.iloc[:, :20] * 0 + rng.normal(size=(400, 20)) for i in range(imputer.MANY_OMICS)
+    }
+    few, many = (
+        fit(build(mrna=mrna, meth=meth, **more))
+        .diagnostics_["imputation"]
+        .set_index("omic")["r2_omic_hidden"]
+        for more in ({}, noise)
+    )
+    assert few.min() > 0.05
+    assert_allclose(many[few.index], few, atol=0.02)

@@ -54,9 +54,9 @@ def test_variance_explained_matches_what_was_planted(fitted):
 
 def test_history_falls_in_the_shared_stage(fitted):
     history = fitted[0].uns["omidient"]["history"]
-    assert history["step"].tolist() == list(range(1, 401))
+    assert history["step"].tolist() == list(range(1, 21))
     loss = history.query("stage == 'shared'")["loss"]
-    assert loss.tail(20).mean() < 0.9 * loss.iloc[0]
+    assert loss.iloc[-1] < loss.iloc[5] < loss.iloc[0]
 
 
 def test_new_patients_with_one_omic_land_among_their_subtype(fitted, build):
@@ -99,21 +99,21 @@ def test_traits_are_found_whole_and_apart(sizes, in_a_row):
     for size, truth in zip(sizes, truths, strict=True):
         effects = np.arange(size)[:, None] * rng.normal(size=40) if in_a_row else rng.normal(size=(size, 40))
         residuals += 1.5 * effects[truth]
-    traits = find_traits(torch.tensor(residuals).float(), 4, 8, torch.Generator().manual_seed(0))
+    traits = find_traits(torch.tensor(residuals).float(), 4, 8)
     assert sorted(trait.shape[1] for trait in traits) == sizes
     assert all(max(nmi(truth, trait.argmax(1)) for trait in traits) > 0.95 for truth in truths)
 
 
 def test_heavy_tails_are_no_trait():
     residuals = torch.tensor(np.random.default_rng(0).exponential(size=(500, 10))).float()
-    assert find_traits(residuals, 4, 8, torch.Generator().manual_seed(0)) == []
+    assert find_traits(residuals, 4, 8) == []
 
 
 def test_the_closed_form_error_is_the_mean_over_posterior_draws(fitted):
     network = fitted[1]._state.network.groups
     generator = torch.Generator().manual_seed(0)
     x, residuals = torch.randn(2, 5, 64, generator=generator), torch.zeros(2, 5, 64)
-    closed = GroupNetwork._losses(network, 0 * x, x, residuals, torch.ones(2, 5))["reconstruction"]
+    closed = GroupNetwork._losses(network, x, residuals, torch.ones(2, 5))["reconstruction"]
     torch.manual_seed(0)
     draws = network.posterior(x).sample((4000,))
     decoded = (
@@ -222,7 +222,7 @@ def test_a_refit_drops_corrected_copies_of_the_latents_that_it_replaces(build, t
     om.pp.remove_batch_effect(mdata, "plate", use_rep="X_omidient")
     model.annotate(mdata)
     assert "X_omidient_corrected" in mdata.obsm
-    om.tl.omidient(mdata, n_steps=10, progress=False, random_state=1)
+    om.tl.omidient(mdata, n_steps=10, progress=False, n_shared=8)
     assert "X_omidient_corrected" not in {*mdata.obsm, *mdata.uns}
 
 

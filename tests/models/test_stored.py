@@ -58,3 +58,12 @@ def test_stored_deepview_predicts_and_reconstructs_as_it_did():
 def test_stored_bayescoop_predicts_as_it_did():
     model, stored = opened("bayescoop-format-2")
     assert_allclose(model.predict(stored), stored.obsm["expected"], rtol=1e-4)
+
+
+def test_a_migrated_omidient_keeps_its_rows_and_can_be_saved_again(tmp_path):
+    model, stored = opened("format-1")
+    model.save(tmp_path / "again")
+    assert_allclose(om.load(tmp_path / "again").transform(stored), stored.obsm["X_omidient"], atol=1e-3)
+    # Today's fits guess an absent omic and leave such rows short. This one did neither.
+    alone = mudata.MuData({name: stored[name].copy() for name in list(stored.mod)[:1]})
+    assert_allclose((model.transform(alone) ** 2).sum(axis=1), 1, atol=1e-4)

@@ -31,6 +31,8 @@ STEPS = {
     "imputation": "evaluate_imputation",
     "variance_explained": "omidient",
     "groups": "omidient",
+    "dimension_variance": "omidient",
+    "reproducibility": "omidient",
 }
 
 
@@ -71,8 +73,9 @@ def test_a_plot_draws_within_a_panel_in_a_palette(analysed, plot):
     assert not figure.legends
     assert all(ax.get_position().x0 > 0.5 for ax in figure.axes[1:])
     assert any(ax.has_data() for ax in figure.axes[1:])
-    if plot not in ("associations", "enrichment", "imputation", "groups", "volcano"):
-        # The others draw in pixels.
+    on_a_scale = ("associations", "enrichment", "groups", "dimension_variance", "reproducibility")
+    if plot not in (*on_a_scale, "imputation", "volcano"):
+        # The others draw in pixels, or on a scale.
         assert "#123456" in svg.getvalue()
 
 

@@ -70,6 +70,7 @@ def variance_explained(canvas: Canvas, table: pd.DataFrame) -> None:
 def loadings(canvas: Canvas, table: pd.DataFrame) -> None:
     """Each omic's `n_features` largest loadings, a panel for each of `dimensions` (default: up to 12).
 
+    It draws ISM's fit if there is one, and else OMIDIENT's, unless `use_rep` names another.
     For a method without factors it draws the features' scores or coefficients.
 
     >>> import omidient as om
@@ -93,10 +94,4 @@ def loadings(canvas: Canvas, table: pd.DataFrame) -> None:
 @plot(tables.omic_weights)
 def omic_weights(canvas: Canvas, table: pd.DataFrame) -> None:
     """The weight of each omic in each dimension. A dimension's weights sum to 1."""
-    grid = table.pivot(index="omic", columns="dimension", values="weight")
-    (ax,) = canvas.panels(width=0.38 * grid.shape[1] + 2, height=0.32 * len(grid) + 1.1)
-    image = ax.imshow(grid, cmap=canvas.colormap("Blues"), vmin=0, aspect="auto")
-    name_ticks(ax.xaxis, grid.columns, rotation=40, ha="right", rotation_mode="anchor")
-    name_ticks(ax.yaxis, grid.index, most=20)
-    ax.set_frame_on(False)
-    canvas.figure.colorbar(image, label="Weight", aspect=10)
+    canvas.heatmap(table.pivot(index="omic", columns="dimension", values="weight"), "Weight")

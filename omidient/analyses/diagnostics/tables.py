@@ -68,12 +68,13 @@ def variance_explained(mdata: MuData, *, use_rep: str = DEFAULT_LATENT) -> pd.Da
 def loadings(
     mdata: MuData,
     *,
-    use_rep: str = "X_ism",
+    use_rep: str | None = None,
     dimensions: str | Sequence[str] | None = None,
     omics: str | Sequence[str] | None = None,
     n_features: int = 3,
 ) -> pd.DataFrame:
     """Columns: `dimension`, `omic`, `feature`, `loading`, `colour`; by dimension, omic and size."""
+    use_rep = use_rep or _with_factors(mdata)
     if not (tables := _fit(mdata, use_rep).feature_tables):
         raise NotApplicableError("This fit has no loadings. ", Verb("top_features"), " describes any fit.")
     columns = list(next(iter(tables.values())).select_dtypes(float).columns)
@@ -95,10 +96,15 @@ def loadings(
     return coloured(ordered(table, "dimension", "omic"), "omic", omic_colours(mdata))
 
 
-def omic_weights(mdata: MuData, *, use_rep: str = "X_ism") -> pd.DataFrame:
+def omic_weights(mdata: MuData, *, use_rep: str | None = None) -> pd.DataFrame:
     """Columns: `dimension`, `omic`, `weight`."""
-    table = _fit(mdata, use_rep).table("omic_weights", "ism")
+    table = _fit(mdata, use_rep or _with_factors(mdata)).table("omic_weights", DEFAULT_METHOD)
     return ordered(table[["dimension", "omic", "weight"]], "dimension", "omic")
+
+
+def _with_factors(mdata: MuData) -> str:
+    """The latent whose factors are drawn unless another is named."""
+    return "X_ism" if "X_ism" in mdata.obsm else DEFAULT_LATENT
 
 
 def _fit(mdata: MuData, use_rep: str) -> Fit:

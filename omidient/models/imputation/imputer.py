@@ -86,7 +86,7 @@ class Imputer:
             yield absent, self._impute(target, gapped[target], of_gapped, regression)
 
     def _closest_omics(self) -> Tensor:
-        """Which omics (columns) a rehearsal predicts each from: of many, those whose patients lie most alike."""
+        """The omics (columns) that a rehearsal predicts each from: of many, those most like it."""
         if (n_omics := len(self.rows)) <= MANY_OMICS:
             return torch.ones(n_omics, n_omics, dtype=torch.bool)
         grams = [gram(Blocked.of(rows[:MIN_RANK])).fill_diagonal_(0).flatten() for rows in self.rows]

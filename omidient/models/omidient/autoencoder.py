@@ -78,7 +78,7 @@ class AutoEncoder:
         completion = Completion.learn(x, agreed, present)
         completed = completion.apply(x, present)
         encoded = completed, shared.encode(completed, present), means, present
-        fusion = Fusion.learn(*encoded, groups.effects.flatten(1, 2), relevance, omic_weights)
+        fusion = Fusion.learn(*encoded, groups, relevance, omic_weights)
         trace = Trace(x, residuals, means, fusion.apply(*encoded)[0], {"shared": first, "groups": second})
         return cls(reductions, completion, shared, groups, fusion), trace
 

@@ -58,7 +58,7 @@ class State:
 
 
 class DefaultRecipe:
-    n_shared, n_groups, group_size, n_steps, rate, decay = 16, 4, 8, 20, 0.01, 0.0
+    n_shared, n_groups, group_size, n_steps, rate, decay = 16, 4, 8, 20, 0.01, 1.2
     extra_options = ("batch", "omic_weights")
     state_type = State
 

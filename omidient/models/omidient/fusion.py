@@ -12,14 +12,17 @@ import torch
 from torch import Tensor
 
 from ..components import eigen, padded_components
+from .groups import GroupNetwork
 from .reduction import most_axes
 from .relevance import Relevance
 
 MAX_JOINT = 32
 # The shared latent's length, against that of the components that omics agree on.
-SHARED_WEIGHT = 0.7
+SHARED_WEIGHT = 0.8
 # What no other omic confirms counts as if it had so much agreement, in the groups and in the components.
 PRIVATE_WEIGHT = 0.2
+# A group that holds clear classes gains this much, times its omic's breadth: copy number is all classes.
+TRAIT_GAIN = 2.0
 # A row whose squared length is this share of the mean is short: it ends at length 0.7, a typical one at 0.9.
 SHORT = 0.3
 
@@ -42,13 +45,13 @@ class Fusion:
         codes: Tensor,
         means: Tensor,
         present: Tensor,
-        effects: Tensor,
+        groups: GroupNetwork,
         relevance: Relevance,
         omic_weights: Tensor,
     ) -> Self:
         """The principal axes of the shared latent, the decoded groups and the components, side by side.
 
-        `effects` decode the groups' `means` into components. `omic_weights` multiply variances.
+        `means` are the groups' posterior means. `omic_weights` multiply variances.
         """
         evening = relevance.evening * omic_weights.sqrt()[:, None, None]
         # A code counts for as much as its omic shares with the others. Where that is nothing, it is chance.
@@ -62,7 +65,9 @@ class Fusion:
         centres = (means * present[..., None]).sum(1, keepdim=True) / present.sum(1)[:, None, None]
         deviations = (means - centres) * present[..., None]
         private = PRIVATE_WEIGHT * relevance.certainty
-        decoder, weights = effects * evening * private, evening * (relevance.agreement + private)
+        gains = 1 + TRAIT_GAIN * relevance.breadth * (groups.n_classes[..., None] > 0)
+        decoder = (gains[..., None] * groups.effects).flatten(1, 2) * evening * private
+        weights = evening * (relevance.agreement + private)
         parts = torch.cat([shared_gain * shared, *(deviations @ decoder), *(x * weights)], dim=1)
         axes = padded_components(parts.T, min(MAX_JOINT, most_axes(len(parts))))
         of_shared, of_omics = axes.tensor_split([shared.shape[1]])

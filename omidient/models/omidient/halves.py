@@ -52,7 +52,7 @@ def _found_again(joint: Tensor, own: Tensor, other: Tensor) -> Tensor:
     """The share of each `joint` dimension that two fits without a patient in common both find.
 
     The rows are one half of the patients; `own` is their latent from a fit on them alone, and `other` from
-    a fit on the other half. The whole cohort's fit saw both halves, so it is only used to name the dimensions:
+    a fit on the other half. The whole cohort's fit saw both halves, so it only names the dimensions:
 
     found[j] = adjusted R2 of own[j] on the dimensions of `other` of about its rank or stronger
     result[d] = sum_j corr(joint[d], own[j])^2 found[j]

@@ -47,7 +47,7 @@ class Omidient(Unsupervised[Network]):
         Steps that refine the closed-form start (20): three quarters the shared latent, the rest the groups.
         The other recipes take 100 epochs of minibatches.
     rate, decay
-        The learning rate (0.01) and weight decay (0). In the default recipe, of the shared latent alone.
+        The learning rate (0.01) and weight decay (1.2). In the default recipe, of the shared latent alone.
     batch
         A sample column of plates, runs or sites, whose effect is taken out of every latent. New patients
         must then be of one of these batches. Only in the default recipe.

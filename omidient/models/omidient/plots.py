@@ -1,9 +1,10 @@
-"""The plot of the Dirichlet groups."""
+"""Plots of the Dirichlet groups and of the joint dimensions."""
 
 import numpy as np
 import pandas as pd
+from matplotlib.ticker import PercentFormatter
 
-from ...plotting.canvas import Canvas, plot
+from ...plotting.canvas import Canvas, name_ticks, plot
 from ...plotting.colours import DIVERGING
 from ...plotting.columns import short
 from . import tables
@@ -35,3 +36,26 @@ def groups(canvas: Canvas, table: pd.DataFrame) -> None:
     label = "Mean share, as a z-score"
     bar = canvas.figure.colorbar(drawn, label=label, shrink=min(1, 2 / height), aspect=14, extend="both")
     bar.outline.set_visible(False)
+
+
+@plot(tables.dimension_variance)
+def dimension_variance(canvas: Canvas, table: pd.DataFrame) -> None:
+    """The share of each omic's variance that each joint dimension explains, beyond what noise would give.
+
+    >>> import omidient as om
+    >>> mdata = om.datasets.simulate(n_samples=60, n_features={"mrna": 40, "meth": 30})
+    >>> model = om.tl.omidient(mdata, progress=False)
+    >>> len(om.pl.dimension_variance(mdata).axes)
+    2
+    """
+    grid = table.pivot(index="omic", columns="dimension", values="r2")
+    canvas.heatmap(grid, "Variance explained", format=PercentFormatter(1))
+
+
+@plot(tables.reproducibility)
+def reproducibility(canvas: Canvas, table: pd.DataFrame) -> None:
+    """How much of each joint dimension is found again in two halves of the cohort, fitted apart."""
+    (ax,) = canvas.panels(width=min(0.38 * len(table), 7) + 2, height=2.4)
+    ax.bar(range(len(table)), table["reproducibility"], color=canvas.colormap("Blues")(0.7))
+    name_ticks(ax.xaxis, table["dimension"], rotation=40, ha="right", rotation_mode="anchor")
+    ax.set(xlim=(-0.6, len(table) - 0.4), ylim=(0, 1), ylabel="Reproducibility")

@@ -18,12 +18,14 @@ HALF_SHARE = 0.03
 N_LEADING = 10
 # The ridge penalty, in units of the mean eigenvalue of the predictors.
 PENALTY = 3.0
+# More counts as no more, or what two omics merely repeat would drown what a third shows alone.
+FULL_AGREEMENT = 0.7
 # Of many omics, only the strongest components predict, or the cost would grow with their square.
 MOST_PREDICTORS = 256
 
 
 class Relevance(NamedTuple):
-    """Each is omics x 1 x components."""
+    """Each but the last is omics x 1 x components."""
 
     # Factors that give all the components well above noise a like variance.
     evening: Tensor
@@ -31,6 +33,8 @@ class Relevance(NamedTuple):
     agreement: Tensor
     # From 0 to 1, how far a component rises above noise by its own omic's word.
     certainty: Tensor
+    # Omics x 1 x 1: the share of the omic that its leading components leave.
+    breadth: Tensor
 
     @classmethod
     def measure(cls, x: Tensor, present: Tensor, reductions: list[Reduction]) -> Self:
@@ -50,7 +54,7 @@ class Relevance(NamedTuple):
         evening *= x.any(1, keepdim=True)
         certainty = (1 - ceiling / variance).clamp(min=0.01).sqrt()
         vouching = x * evening * (variance > NOISE_SHARE * ceiling)
-        return cls(evening, _agreement(x, vouching, present), certainty)
+        return cls(evening, _agreement(x, vouching, present), certainty, (1 - leading).clamp(min=0))
 
 
 def _agreement(x: Tensor, predictors: Tensor, present: Tensor) -> Tensor:
@@ -74,5 +78,5 @@ def _agreement(x: Tensor, predictors: Tensor, present: Tensor) -> Tensor:
         fitted = own - penalty * inverse @ own if wide else others @ (inverse @ (others.T @ own))
         chance = (len(gram) - penalty * inverse.trace()) / (n - 1)
         r2 = (own * fitted).sum(0) / own.square().sum(0).clamp(min=1e-12)
-        shares[omic, 0] = ((r2 - chance) / (1 - chance)).clamp(min=0)
+        shares[omic, 0] = ((r2 - chance) / (1 - chance)).clamp(0, FULL_AGREEMENT)
     return shares

@@ -1,4 +1,4 @@
-"""The table behind the plot of the Dirichlet groups."""
+"""The tables behind the plots of the Dirichlet groups and of the joint dimensions."""
 
 import pandas as pd
 from mudata import MuData
@@ -38,3 +38,23 @@ def groups(mdata: MuData, *, groupby: str | None = None, use_rep: str = DEFAULT_
     return table.assign(
         colour=table["component"].astype(str).map(part_colours(table["component"].cat.categories))
     )
+
+
+def dimension_variance(mdata: MuData, *, use_rep: str = DEFAULT_LATENT) -> pd.DataFrame:
+    """Columns: `dimension`, `omic`, `r2`."""
+    return ordered(_own_table(mdata, use_rep, "dimension_variance"), "dimension", "omic")
+
+
+def reproducibility(mdata: MuData, *, use_rep: str = DEFAULT_LATENT) -> pd.DataFrame:
+    """Columns: `dimension`, `reproducibility`."""
+    table = _own_table(mdata, use_rep, "reproducibility")
+    if table["reproducibility"].isna().all():
+        raise NotApplicableError(
+            "The cohort, or one of its omics, has too few samples to be fitted in halves."
+        )
+    return ordered(table, "dimension")
+
+
+def _own_table(mdata: MuData, use_rep: str, name: str) -> pd.DataFrame:
+    describe(mdata, use_rep)
+    return Fit.behind(mdata, use_rep).table(name, "omidient")

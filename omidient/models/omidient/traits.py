@@ -110,7 +110,7 @@ class _Search:
         return float(merit), members[best]
 
     def _cuts(self, members: Tensor, parts: int) -> Tensor:
-        """Each start cuts one class by k-means, in its own metric. The pieces come first among the classes."""
+        """Each start cuts one class by k-means, in its own metric. The pieces become the first classes."""
         turns = (torch.arange(STARTS)[:, None] + torch.arange(len(members))) % len(members)
         # Starts x 1 x samples, and starts x the other classes x samples.
         cut, kept = members[turns[:, :1]], members[turns[:, 1:]]

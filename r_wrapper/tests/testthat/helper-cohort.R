@@ -1,7 +1,7 @@
 # 60 patients in two classes and on three plates. The first 20 genes and
 # proteins follow the class, all features follow the plate, and the last ten
 # patients have no protein.
-simulated <- function() {
+simulated <- function(plate = 1) {
     withr::local_seed(1)
     ids <- sprintf("%03d", 1:60)
     patients <- data.frame(
@@ -13,7 +13,7 @@ simulated <- function() {
     omic <- function(prefix, size) {
         effect <- 3 * (seq_len(size) <= 20)
         values <- outer(effect, as.integer(patients$class)) +
-            matrix(rnorm(size * 3), size)[, factor(patients$plate)] +
+            plate * matrix(rnorm(size * 3), size)[, factor(patients$plate)] +
             rnorm(size * 60)
         dimnames(values) <- list(paste0(prefix, seq_len(size)), ids)
         values

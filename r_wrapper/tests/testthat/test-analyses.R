@@ -1,5 +1,10 @@
 quietly <- suppressMessages
 
+# Without the plates' effect, which would be as good a subtype as the class.
+omics <- simulated(plate = 0)$omics
+mae <- MultiAssayExperiment(omics, simulated()$patients)
+delayedAssign("fit", quickFit(mae))
+
 # A fit with every result that the plots and the report read.
 delayedAssign("analysedFit", quietly(local({
     withr::local_seed(2)

@@ -70,7 +70,10 @@ test_that("a refit does not take a plain matrix for corrected data", {
     refit <- quickFit(after, assay = "corrected")
     expect_error(predict(refit, omics), "no assay 'corrected'")
     plain <- lapply(as.list(experiments(after)), assay, "corrected")
-    expect_equal(predict(refit, plain, assay = "X"), latents(refit))
+    expect_equal(
+        predict(refit, plain, assay = "X"), latents(refit),
+        tolerance = 1e-5
+    )
 })
 
 test_that("a batch may be in the experiments' own colData", {

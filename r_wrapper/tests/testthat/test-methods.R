@@ -21,7 +21,8 @@ test_that("another method's fit is exported, corrected and analysed alike", {
     written <- evalPython("m['mrna'].varm['ism'].factor_1.tolist()", m = m)
     expect_identical(written, featureLoadings(ism, "mrna")$factor_1)
     expect_error(imputeOmics(ism), "ISM cannot impute")
-    expect_error(featureLoadings(fit), "topFeatures")
+    published <- quickFit(mae, recipe = "published")
+    expect_error(featureLoadings(published), "topFeatures")
     expect_error(searchOptions(ism), "'omidient', not of 'ism'")
 
     corrected <- suppressMessages(correctBatch(ism, "plate")) |>

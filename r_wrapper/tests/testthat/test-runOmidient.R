@@ -97,10 +97,10 @@ test_that("omics can be chosen, and added latents are never one", {
     expect_identical(latents(quickFit(addLatents(mae, fit))), latents(fit))
 })
 
-test_that("the seed matters, and R's generator does not", {
+test_that("neither the seed nor R's generator matters", {
     withr::local_seed(5)
     before <- .Random.seed
-    expect_false(identical(latents(quickFit(mae, seed = 1)), latents(fit)))
+    expect_identical(latents(quickFit(mae, seed = 1)), latents(fit))
     expect_identical(.Random.seed, before)
 })
 
@@ -155,4 +155,39 @@ test_that("limma sees an omic's block as log-ratios of those who have it", {
     logs <- log(latents(fit, "protein")[1, 1:3])
     expect_equal(as.matrix(own)[1:3, 1], logs - mean(logs), tolerance = 1e-6)
     expect_equal(unique(limma::lmFit(own)$df.residual), 49)
+})
+
+test_that("a batch is removed in the fit, and new patients need a known one", {
+    byPlate <- function(fit) {
+        residuals <- lm(latents(fit) ~ mae$plate)$residuals
+        1 - sum(residuals^2) / sum(scale(latents(fit), scale = FALSE)^2)
+    }
+    free <- quickFit(mae, batch = "plate")
+    expect_gt(byPlate(fit), 0.3)
+    expect_lt(byPlate(free), 0.05)
+    expect_equal(
+        predict(free, mae[, 21:25]), latents(free)[21:25, ],
+        tolerance = 1e-4
+    )
+    other <- mae
+    other$plate <- "D"
+    expect_error(predict(free, other), "not seen the batch.*runOmidient")
+})
+
+test_that("omics can be weighed, and the dimensions read and drawn", {
+    shares <- diagnostics(quickFit(mae, omicWeights = c(protein = 0)))$weight
+    expect_equal(shares, c(1, 0), tolerance = 1e-4)
+    expect_error(quickFit(mae, omicWeights = 2), "omicWeights must name")
+    loadings <- featureLoadings(fit, "mrna")
+    expect_equal(
+        loadings$joint_1, unname(drop(cor(t(omics$mrna), latents(fit)[, 1]))),
+        tolerance = 0.01
+    )
+    plots <- list(plotDimensionVariance(fit), plotReproducibility(fit))
+    expect_equal(plots[[1]]$data$r2, diagnostics(fit, "dimensionVariance")$r2)
+    expect_equal(nrow(ggplot2::layer_data(plots[[1]])), 2 * ncol(latents(fit)))
+    expect_equal(
+        ggplot2::layer_data(plots[[2]])$y,
+        diagnostics(fit, "reproducibility")$reproducibility
+    )
 })
