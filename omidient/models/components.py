@@ -1,5 +1,7 @@
 """Leading principal components, by the cheapest exact or randomised route."""
 
+from contextlib import suppress
+
 import torch
 from torch import Tensor
 
@@ -10,7 +12,13 @@ from .threads import one_thread
 @one_thread()
 def eigen(symmetric: Tensor) -> tuple[Tensor, Tensor]:
     """Eigenvalues in ascending order, and their vectors."""
-    return torch.linalg.eigh(symmetric)
+    with suppress(torch.linalg.LinAlgError):
+        values, vectors = torch.linalg.eigh(symmetric)
+        if vectors.isfinite().all():
+            return values, vectors
+    # In single precision, the solver may fail on many eigenvalues that are next to zero.
+    values, vectors = torch.linalg.eigh(symmetric.double())
+    return values.to(symmetric.dtype), vectors.to(symmetric.dtype)
 
 
 def leading_components(matrix: Tensor | Blocked, rank: int) -> Tensor:

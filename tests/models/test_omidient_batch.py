@@ -95,3 +95,10 @@ def test_analyses_that_refit_keep_the_batch(plated):
     plated.obs["plate"] = plated.obs["plate"].to_numpy()[::-1]
     with pytest.raises(ValueError, match=r"out of date.*plate"):
         om.pl.dimension_variance(plated)
+
+
+def test_an_omic_that_only_tells_the_batches_apart_adds_nothing(plated):
+    plated["meth"].X = np.eye(3, 80)[plated.obs["plate"] - 1]
+    om.tl.omidient(plated, batch="plate", progress=False)
+    assert plated.uns["omidient"]["variance_explained"].set_index("omic")["weight"]["meth"] < 0.01
+    assert cluster_scores(plated.obsm["X_omidient"], plated.obs["subtype"])["nmi"] > 0.9

@@ -21,7 +21,8 @@ PRIOR = 0.5
 START_EVIDENCE = 50.0
 # Evidence moves this much faster than the weights: it has orders of magnitude to cover.
 EVIDENCE_GAIN = 4.0
-# In units of the median component's spread, which is also the unit of the reconstruction error.
+# The encoder starts as a regression on inputs with this much noise. It is in units of the median component's
+# spread, which is also the unit of the reconstruction error.
 INPUT_NOISE = 0.3
 # That unit overstates the noise along one axis, so a KL weight of 1 would silence real signal.
 KL_WEIGHT = 0.1
@@ -57,9 +58,10 @@ class GroupNetwork:
         n_steps: int,
         trainer: Trainer,
     ) -> tuple[Self, pd.DataFrame]:
+        """Start from traits and the strongest remaining axes. Without steps, no traits are sought."""
         share = (present / present.sum(1, keepdim=True))[..., None]
         sd, residual_sd = ((share * part.square()).sum(1, keepdim=True).sqrt() for part in (x, residuals))
-        unit = torch.where(sd > 1e-3, sd, torch.nan).nanmedian(2, keepdim=True).values
+        unit = torch.where(sd > 1e-3, sd, torch.nan).nanmedian(2, keepdim=True).values.nan_to_num(1)
         input_sd, residual_sd = sd.hypot(unit), residual_sd.hypot(unit)
 
         n_classes = torch.zeros(len(x), shape[0], dtype=torch.int64)

@@ -43,7 +43,11 @@ class Reduction:
         basis = leading_components(weighted, N_COMPONENTS).T
         patterns, energy = weighted.collect(lambda block, _: (basis @ block, block.square().sum(0)))
         strengths = patterns.norm(dim=1)
-        unit = (strengths.square().mean() / n_samples).sqrt().clamp(min=1e-12)
+        if strengths[0] < 1e-3:
+            # Nothing varies within the batches, or among these few samples.
+            nothing = torch.zeros(n_features, N_COMPONENTS), torch.zeros(batches.shape[1], N_COMPONENTS)
+            return cls(*nothing, 1.0, 1.0), torch.zeros(n_samples, N_COMPONENTS)
+        unit = (strengths.square().mean() / n_samples).sqrt()
         n_signal = min(16, n_samples // 8, n_features // 4)
         freedom = max(1, n_samples - n_signal - int(batches.any(0).sum()) + 1)
         noise = (energy - patterns[:n_signal].square().sum(0)) / (freedom * unit**2)
@@ -58,8 +62,9 @@ class Reduction:
         gain = pad(strengths[:kept] / unit, (0, N_COMPONENTS - kept)) / spread
         x, loadings = x * gain, loadings.mul_(gain)
         centres = batch_effects(x, batches)
-        total = float(energy.sum() / unit**2) / n_samples
-        return cls(loadings, centres, total, ceiling), x - batches @ centres
+        x -= batches @ centres
+        total = x.square().sum() + (energy.sum() - strengths[:kept].square().sum()).clamp(min=0) / unit**2
+        return cls(loadings, centres, float(total) / n_samples, ceiling), x
 
     def apply(self, z_scores: Tensor, batches: Tensor) -> Tensor:
         return clip(Blocked.of(z_scores)).total(lambda z, c: z @ self.loadings[c]) - batches @ self.centres
