@@ -52,6 +52,8 @@ def main() -> None:
     mdata = read_h5mu(args.cohort)
     om.tl.omidient(mdata, progress=False, random_state=args.seed)
     rows = {"uncorrected": measure(mdata.obsm["X_omidient"], mdata.obs, args.batch, args.label)}
+    in_the_fit = om.Omidient(batch=args.batch, progress=False).fit(mdata).transform(mdata)
+    rows["in the fit"] = measure(in_the_fit, mdata.obs, args.batch, args.label)
     for route, use_rep in (("latent", "X_omidient"), ("omics, then a refit", None)):
         for keep in (None, args.label):
             start = time.perf_counter()

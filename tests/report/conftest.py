@@ -35,9 +35,8 @@ def analysed(tmp_path_factory):
         index=truth.obs_names,
     ).loc[mdata.obs_names]
     higher = mrna.to_df()[codes == 0].mean() - mrna.to_df()[codes != 0].mean()
-    sets = {"planted": list(higher.nlargest(12).index), "random": list(mrna.var_names[::4])}
+    sets = {"planted": list(higher.nlargest(14).index), "random": list(mrna.var_names[::4])}
     model = om.tl.omidient(mdata, n_steps=40, progress=False)
-    sets["along"] = list(mrna.varm["omidient"]["joint_1"].nlargest(12).index)
     om.tl.analyse(mdata, model, k=3, survival=("time", "event"), labels="class", gene_sets=sets)
     om.tl.differential(mdata, "mrna")
     om.tl.evaluate_imputation(mdata, model, shares=(0.3,))

@@ -7,7 +7,7 @@ import torch
 from torch import Tensor
 from torch.nn.functional import pad
 
-from ..blocked import Blocked
+from ..blocked import PANEL, Blocked
 from ..components import leading_components
 from .batches import batch_effects, within_batches
 
@@ -34,7 +34,10 @@ class Reduction:
     def learn(cls, z_scores: Blocked, sd: Tensor, batches: Tensor) -> tuple[Self, Tensor]:
         """Learn from the samples that have the omic, and return their components too.
 
-        `batches` is samples x batches, with a 1 in each row.
+        `batches` is samples x batches, with a 1 in each row. With Z the clipped z-scores and w the weights:
+
+        damped((Z - batch means) w) = basis' patterns        samples x components, components x features
+        x = Z w patterns' gain - the centre of the batch
         """
         n_samples, n_features = z_scores.shape
         weights = (sd / sd[sd > 0].median()).clamp(max=MAX_SPREAD) ** SPREAD_POWER
@@ -81,7 +84,7 @@ def clip(z_scores: Blocked) -> Blocked:
 
 def _damped(rows: Blocked) -> Blocked:
     """Shorten long rows, keeping the total variance: the axes then follow the many and not the extreme."""
-    lengths = rows.total(lambda block, _: block.square().sum(1, keepdim=True)) + 1e-12
+    lengths = rows.thinned(PANEL).total(lambda block, _: block.square().sum(1, keepdim=True)) + 1e-12
     damping = (lengths + lengths.mean() / 2).rsqrt()
     damping *= (lengths.sum() / (lengths * damping.square()).sum()).sqrt()
     return rows.map(lambda block, _: block * damping).held()
