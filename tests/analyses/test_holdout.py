@@ -85,25 +85,26 @@ def test_a_rare_omic_is_on_both_sides_of_the_split(build, tables):
     assert training.samples.intersection(test.samples).empty
 
 
-def test_a_search_prefers_enough_groups_and_outlives_the_fit(tmp_path):
+def test_a_search_prefers_a_sound_rate_and_outlives_the_fit(tmp_path):
     features = {"mrna": 100, "meth": 100}
     mdata = om.datasets.simulate(
         n_samples=200, n_features=features, private_factors=(2, 2, 2), private_strength=1
     )
-    model = om.tl.omidient(mdata, n_steps=40, group_size=2, progress=False)
+    # The default recipe starts close to its result, so no rate would set it far back.
+    model = om.tl.omidient(mdata, recipe="published", n_steps=10, progress=False)
     with om.parallel(n_jobs=2):
-        table = om.tl.search(mdata, model, n_groups=[1, 3], rate=0.01, decay=1.2)
-    assert table["n_groups"].tolist() == [3, 1]
+        table = om.tl.search(mdata, model, n_groups=3, rate=[1.5, 0.001], decay=0.1)
+    assert table["rate"].tolist() == [0.001, 1.5]
     assert table["score"][0] - table["score"][1] > 2 * table["standard_error"][1] > 0
     with om.parallel(n_jobs=1):
         pd.testing.assert_frame_equal(
-            om.tl.search(mdata, model, n_groups=[1, 3], rate=0.01, decay=1.2), table
+            om.tl.search(mdata, model, n_groups=3, rate=[1.5, 0.001], decay=0.1), table
         )
 
     mdata.write(tmp_path / "fit.h5mu")
     back = mudata.read_h5mu(tmp_path / "fit.h5mu")
     best = om.tl.omidient(back, n_steps=2, progress=False, **back.uns["omidient_search"]["params"]["best"])
-    assert best.n_groups == 3
+    assert (best.n_groups, best.rate) == (3, 0.001)
     assert "omidient_search" in back.uns
 
 

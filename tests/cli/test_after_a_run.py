@@ -103,7 +103,7 @@ def test_the_training_patients_get_their_subtypes_back(omidient):
 
 
 def test_another_models_subtypes_and_latent_are_not_taken_for_this_ones(omidient, simulated):
-    om.Omidient(n_steps=5, progress=False, random_state=1).fit(simulated).save(
+    om.Omidient(n_steps=5, progress=False, n_shared=4).fit(simulated).save(
         "run/model.omidient", overwrite=True
     )
     assert "No subtypes" in omidient("predict run cohort.h5mu --out new").stderr

@@ -45,7 +45,7 @@ def test_run_on_tables_writes_results_that_agree(omidient):
 
     assert re.search(r"55  \+a \+ meth\n +5  \+a\n", result.stdout)
     r2 = mdata.uns["omidient"]["imputation"].set_index("omic").loc["meth", "r2_omic_hidden"]
-    assert re.search(rf"meth +55 +8 +linear +{r2:.2f}", result.stdout)
+    assert re.search(rf"meth +55 +8 +linear +0\.\d\d +{r2:.2f}", result.stdout)
 
     rows = (row for path in Path("out").glob("*.csv") for row in csv.reader(path.read_text().splitlines()))
     cells = {cell for row in rows for cell in row if not re.fullmatch(r"-[0-9.]+(e-?[0-9]+)?", cell)}

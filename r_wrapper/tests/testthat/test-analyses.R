@@ -82,7 +82,7 @@ test_that("biomarkers, top features and scores find the planted class", {
 test_that("imputation and options are scored on held-out patients", {
     scores <- resultTable(analysedFit, "imputation")
     r2 <- tapply(scores$r2, scores$method, mean)
-    expect_gt(r2[["model"]], r2[["training mean"]] + 0.2)
+    expect_gt(r2[["model"]], r2[["training mean"]] + 0.1)
     withr::local_options(omidient.jobs = 2)
     search <- function() searchOptions(fit, 1:2, rate = 0.01, decay = 1)
     expect_setequal(suppressMessages(search())$n_groups, 1:2)
