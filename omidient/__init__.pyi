@@ -1,5 +1,4 @@
 # Written by scripts/build_reference.py from omidient/registry.py.
-# ruff: noqa: I001
 from omidient import datasets as datasets
 from omidient import enrichment as enrichment
 from omidient import io as io

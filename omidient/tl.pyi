@@ -1,5 +1,4 @@
 # Written by scripts/build_reference.py from omidient/registry.py.
-# ruff: noqa: I001
 from omidient.analyses.association.verb import associate as associate
 from omidient.analyses.biomarkers.verb import biomarkers as biomarkers
 from omidient.analyses.comparison.verb import compare as compare

@@ -1,5 +1,4 @@
 # Written by scripts/build_reference.py from omidient/registry.py.
-# ruff: noqa: I001
 from omidient.models.bayescoop.model import BayesCOOP as BayesCOOP
 from omidient.models.contract import Model as Model
 from omidient.models.contract import load as load

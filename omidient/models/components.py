@@ -12,7 +12,7 @@ from .threads import one_thread
 @one_thread()
 def eigen(symmetric: Tensor) -> tuple[Tensor, Tensor]:
     """Eigenvalues in ascending order, and their vectors."""
-    with suppress(torch.linalg.LinAlgError):
+    with suppress(torch.linalg.LinAlgError):  # type: ignore[attr-defined]
         values, vectors = torch.linalg.eigh(symmetric)
         if vectors.isfinite().all():
             return values, vectors

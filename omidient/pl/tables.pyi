@@ -1,5 +1,4 @@
 # Written by scripts/build_reference.py from omidient/registry.py.
-# ruff: noqa: I001
 from omidient.analyses.association.tables import associations as associations
 from omidient.analyses.biomarkers.tables import biomarkers as biomarkers
 from omidient.analyses.comparison.tables import compare as compare

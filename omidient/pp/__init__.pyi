@@ -1,5 +1,4 @@
 # Written by scripts/build_reference.py from omidient/registry.py.
-# ruff: noqa: I001
 from omidient.analyses.batch.verb import remove_batch_effect as remove_batch_effect
 from omidient.pp._check import check as check
 from omidient.pp._neighbors import neighbors as neighbors
