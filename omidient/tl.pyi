@@ -1,4 +1,5 @@
 # Written by scripts/build_reference.py from omidient/registry.py.
+from omidient.analyses.assignment.verb import assign_subtypes as assign_subtypes
 from omidient.analyses.association.verb import associate as associate
 from omidient.analyses.biomarkers.verb import biomarkers as biomarkers
 from omidient.analyses.comparison.verb import compare as compare
@@ -9,10 +10,10 @@ from omidient.analyses.imputation.verb import evaluate_imputation as evaluate_im
 from omidient.analyses.search.verb import search as search
 from omidient.analyses.shapley.verb import shapley as shapley
 from omidient.analyses.standard import analyse as analyse
-from omidient.analyses.subtyping.verb import assign_subtypes as assign_subtypes
 from omidient.analyses.subtyping.verb import subtypes as subtypes
 from omidient.analyses.survival.verb import survival as survival
 from omidient.analyses.top_features.verb import top_features as top_features
+from omidient.analyses.validation.verb import validate as validate
 from omidient.models.bayescoop.verb import bayescoop as bayescoop
 from omidient.models.deepview.verb import deepview as deepview
 from omidient.models.ism.rank import ism_rank as ism_rank

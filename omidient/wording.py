@@ -107,6 +107,9 @@ class Message(str):
         return self.parts
 
 
+HARMONISE = Argument("harmonise", True)
+
+
 class InputError(ValueError):
     """Wrong data or a wrong option. It is made of the parts of a `Message`."""
 

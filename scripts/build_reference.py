@@ -151,7 +151,7 @@ def r_names() -> str:
         return f"\n# {comment}\n{name} <- c(\n" + ",\n".join(f"    {item}" for item in items) + "\n)\n"
 
     stored = [
-        e for e in registry.analyses().values() if e.namespace == "tl" and e.own_command in (None, "analyse")
+        e for e in registry.analyses().values() if e.namespace == "tl" and (e.stores or not e.own_command)
     ]
     return f"# {NOTE}\n" + "".join(
         [

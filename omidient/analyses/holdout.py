@@ -47,7 +47,7 @@ def split(mdata: MuData, model: Model, test_share: float, seed: int) -> tuple[Co
 
 def refit(model: Model, training: MuData) -> Any:
     """Fit a copy of `model` on what `as_mudata` made, which holds just its omics and layers."""
-    copy: Any = model.resolved()
+    copy: Any = model.rehearsal()
     scale = (
         {name: copy.scale.get(name) for name in training.mod} if isinstance(copy.scale, dict) else copy.scale
     )

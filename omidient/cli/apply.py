@@ -17,10 +17,11 @@ from ..cohort import quoted
 from ..io.h5mu import write_h5mu
 from ..io.sample_ids import SAMPLES_IN_ROWS
 from ..io.spreadsheet import write_csv
-from ..results import Fit
+from ..results import Fit, Result
 from ..results.notes import orientations
 from . import summary
-from .folder import MUDATA, Record, ResultFolder
+from .analyse import columns
+from .folder import MUDATA, REPORT, Record, ResultFolder
 from .inputs import Source
 from .options import able_to
 from .outputs import as_csv, latent_tables
@@ -31,37 +32,60 @@ CENTRES = "subtypes_centres.csv"
 MOST_CSV_VALUES = 50_000_000
 
 
-def place(model_file: Path, source: Source, settings: Mapping[str, Any], folder: ResultFolder) -> None:
+def place(
+    model_file: Path,
+    source: Source,
+    settings: Mapping[str, Any],
+    folder: ResultFolder,
+    survival: str | None,
+    *,
+    harmonise: bool,
+    validate: bool,
+    report: bool,
+) -> None:
     model = om.load(model_file)
-    mdata, layer, use_rep = _read_for(model, source), source.selection["layer"], f"X_{model.key}"
-    predicts = model.supervised_
-    if settings and not predicts:
+    mdata, use_rep = _read_for(model, source), f"X_{model.key}"
+    placing = {"layer": source.selection["layer"], "harmonise": harmonise}
+    if settings and not model.supervised_:
         raise ValueError("--set is for predictions, and this model was fitted without an --outcome.")
-    model.annotate(mdata, layer=layer)
-    tables = latent_tables(mdata, use_rep)
-    if (subtypes := _subtypes(mdata, model_file, use_rep)) is not None:
-        tables["subtypes"] = subtypes
-    elif not predicts:
-        typer.echo(f"No subtypes are assigned: that needs the {CENTRES} of this model's run.", err=True)
-    if predicts:
+    model.annotate(mdata, **placing)
+    tables, shown = latent_tables(mdata, use_rep), use_rep
+    if harmonise:
+        tables["harmonised"] = Fit.behind(mdata, use_rep)["harmonised"]
+    if found := _subtypes(mdata, model, model_file):
+        reference, shown = found
+        tables["subtypes"] = om.tl.assign_subtypes(mdata, reference, use_rep=shown)
+        tables["subtypes_summary"] = Result.read(mdata, "assign_subtypes", shown)["summary"]
+        if validate:
+            tables["validation"] = om.tl.validate(
+                mdata, reference, use_rep=shown, survival=columns(mdata, survival)
+            )
+    elif validate:
+        raise ValueError(f"--validate needs subtypes, and {model_file} carries none.")
+    elif not model.supervised_:
+        typer.echo(f"No subtypes are assigned: {model_file} carries none.", err=True)
+    if model.supervised_:
         tables["predictions"] = model.predict(
-            mdata, **arguments("predict", model.predict, {}, settings, layer=layer)
+            mdata, **arguments("predict", model.predict, {}, settings, **placing)
         )
         Fit.behind(mdata, use_rep).add_table("predictions", tables["predictions"])
     for name in ("subtypes", "predictions"):
         if name in tables:
             typer.echo(summary.top_of(tables[name].reset_index(names="sample")))
-    folder.write({**as_csv(tables), MUDATA: partial(write_h5mu, mdata)}, use_rep=use_rep)
+    if validate:
+        typer.echo(summary.top_of(tables["validation"][["subtype", "n_samples", "verdict", "padj"]]))
+    page = {REPORT: partial(om.write_report, mdata, use_rep=shown, title="New patients")} if report else {}
+    folder.write({**as_csv(tables), **page, MUDATA: partial(write_h5mu, mdata)}, use_rep=use_rep)
 
 
-def fill(model_file: Path, source: Source, folder: ResultFolder) -> None:
+def fill(model_file: Path, source: Source, folder: ResultFolder, *, harmonise: bool) -> None:
     model = om.load(model_file)
     if "impute" not in registry.methods()[model.key].can:
         raise ValueError(
             f"{model_file} is of --method {model.key}; only models of {able_to('impute')} impute."
         )
     mdata = _read_for(model, source)
-    imputed = model.impute(mdata, layer=source.selection["layer"])
+    imputed = model.impute(mdata, layer=source.selection["layer"], harmonise=harmonise)
     read = orientations(mdata) if source.tables else {}
     files = {"imputed.h5mu": partial(write_h5mu, imputed)}
     for name, adata in imputed.mod.items():
@@ -80,13 +104,14 @@ def _read_for(model: Any, source: Source) -> MuData:
     return source.read(model.features_)
 
 
-def _subtypes(mdata: MuData, model_file: Path, use_rep: str) -> pd.DataFrame | None:
-    """Assign the subtypes that were found in the model's own run, whose folder holds their centres."""
-    record, centres = Record(model_file.parent), model_file.with_name(CENTRES)
-    latents = Fit.behind(mdata, use_rep).latents
-    if not (record.vouches_for(model_file) and record.vouches_for(centres) and record.use_rep in latents):
-        return None
-    return om.tl.assign_subtypes(mdata, pd.read_csv(centres), use_rep=str(record.use_rep))
+def _subtypes(mdata: MuData, model: Any, model_file: Path) -> tuple[dict[str, Any], str] | None:
+    """The model's subtypes and their latent. Its run's folder also has those that a file leaves out."""
+    record, centres, carried = Record(model_file.parent), model_file.with_name(CENTRES), model.subtypes_
+    found = (vars(carried), f"X_{model.key}{carried.suffix}") if carried else None
+    latents = Fit.behind(mdata, f"X_{model.key}").latents
+    if record.vouches_for(model_file) and record.vouches_for(centres) and record.use_rep in latents:
+        return (found[0] if found else {}) | {"centres": pd.read_csv(centres)}, str(record.use_rep)
+    return found
 
 
 def _write_omic(adata: AnnData, samples_in_rows: bool, path: Path) -> None:

@@ -2,7 +2,6 @@
 
 import atexit
 import gc
-import shutil
 from collections.abc import Callable
 from contextlib import AbstractContextManager
 from dataclasses import replace
@@ -19,7 +18,9 @@ from .folder import MODEL, MUDATA, REPORT, UNRECORDED, ResultFolder
 from .inputs import Earlier, Source, model_file
 from .options import (
     Data,
+    Harmonise,
     Method,
+    NoReport,
     Omics,
     Out,
     Overwrite,
@@ -145,9 +146,7 @@ def analyse(
     model: Annotated[Path | None, option("FILE", "The model, for biomarkers. Default: the run's.")] = None,
     questions: Questions,
     settings: Settings = None,
-    no_report: Annotated[
-        bool, typer.Option("--no-report", help="Write no report, which is quicker.")
-    ] = False,
+    no_report: NoReport = False,
     work: Work,
 ) -> None:
     """Analyse a run, or any latent, again without refitting."""
@@ -159,6 +158,7 @@ def analyse(
         raise ValueError("report only shows what the results hold. Leave it out to run the analyses too.")
     earlier = Earlier.of(results, model, use_rep, out)
     folder = ResultFolder(earlier.out, (MUDATA, MODEL, REPORT), overwrite=overwrite, inputs=earlier.inputs)
+    from ..models.transfer.subtypes import copy_with_subtypes
     from .analyse import ask, open_latent
     from .outputs import result_files
 
@@ -166,31 +166,47 @@ def analyse(
     with _parallel(work):
         options = parse_settings(settings)
         ask(mdata, analysis, questions, options, model_file=earlier.model, use_rep=use_rep, seed=work.seed)
-    kept = {MODEL: partial(shutil.copyfile, earlier.model)} if earlier.model else {}
+    kept = {MODEL: partial(copy_with_subtypes, earlier.model, mdata, use_rep)} if earlier.model else {}
     folder.write({**kept, **result_files(mdata, use_rep, report=not no_report)}, use_rep=use_rep)
 
 
 @command
 def predict(
-    *, model: Saved, out: Out, overwrite: Overwrite = False, data: Data, settings: Settings = None
+    *,
+    model: Saved,
+    out: Out,
+    overwrite: Overwrite = False,
+    data: Data,
+    harmonise: Harmonise = False,
+    validate: Annotated[
+        bool, typer.Option("--validate", help="Test whether the subtypes replicate.")
+    ] = False,
+    survival: Annotated[str | None, option("TIME,EVENT", "The columns of survival, for --validate.")] = None,
+    settings: Settings = None,
+    no_report: NoReport = False,
 ) -> None:
     """Place new patients: latents, subtypes and predictions."""
+    if survival and not validate:
+        raise ValueError("--survival is for --validate.")
     source, saved = Source(data, least_tables=1), model_file(model)
-    names = (MUDATA, "latents.csv", "subtypes.csv", "predictions.csv")
+    names = (MUDATA, "latents.csv", "subtypes.csv", "predictions.csv", *([] if no_report else [REPORT]))
     folder = ResultFolder(out, names, overwrite=overwrite, inputs=[saved, *source.paths])
     from .apply import place
 
-    place(saved, source, parse_settings(settings), folder)
+    asked = {"harmonise": harmonise, "validate": validate, "report": not no_report}
+    place(saved, source, parse_settings(settings), folder, survival, **asked)
 
 
 @command
-def impute(*, model: Saved, out: Out, overwrite: Overwrite = False, data: Data) -> None:
+def impute(
+    *, model: Saved, out: Out, overwrite: Overwrite = False, data: Data, harmonise: Harmonise = False
+) -> None:
     """Fill in missing values and whole omics."""
     source, saved = Source(data, least_tables=1), model_file(model)
     folder = ResultFolder(out, ["imputed.h5mu"], overwrite=overwrite, inputs=[saved, *source.paths])
     from .apply import fill
 
-    fill(saved, source, folder)
+    fill(saved, source, folder, harmonise=harmonise)
 
 
 @command

@@ -40,6 +40,8 @@ def option(metavar: str, description: str, *names: str, **limits: Any) -> Any:
 
 Out = Annotated[Path, option("FOLDER", "Folder for the results; created if need be.")]
 Overwrite = Annotated[bool, typer.Option("--overwrite", help="Replace earlier results in that folder.")]
+NoReport = Annotated[bool, typer.Option("--no-report", help="Write no report, which is quicker.")]
+Harmonise = Annotated[bool, typer.Option("--harmonise", help="For another study or platform.")]
 Seed = Annotated[int, option("N", "Seed of every random choice.", min=0, max=2**32 - 1)]
 Settings = Annotated[
     Repeated, option("NAME=VALUE", "Any other option; repeat it. `omidient options` lists them.", "--set")

@@ -34,7 +34,7 @@ def result_files(mdata: MuData, use_rep: str, *, report: bool) -> Writers:
         changed = findings.fit.changed
     tables = latent_tables(mdata, use_rep)
     if changed in ([], [SAMPLES]):
-        tables |= findings.fit.tables
+        tables |= {name: table for name, table in findings.fit.tables.items() if name != "shortfall"}
         if by_omic := findings.fit.feature_tables:
             tables["features"] = pd.concat(by_omic, names=["omic", "feature"]).reset_index()
     else:

@@ -40,7 +40,7 @@ class Scaler:
         return cls(scale, fences, mean, sd, np.fmin(low, mean), np.fmax(high, mean), skew)
 
     def standardise(
-        self, values: np.ndarray, columns: slice = slice(None), depth: np.ndarray | None = None
+        self, values: np.ndarray, columns: slice | np.ndarray = slice(None), depth: np.ndarray | None = None
     ) -> np.ndarray:
         """Return z-scores on the fitting scale; NaN stays NaN. Just some `columns` need the `depth`."""
         scores = self.scale.apply(values, depth)

@@ -12,7 +12,7 @@ import pandas as pd
 from anndata import AnnData
 from mudata import MuData
 
-from ..wording import LAYER, InputError, Message
+from ..wording import HARMONISE, LAYER, InputError, Message
 from . import checks
 from .align import align
 from .arrays import Cohort, Omic, blocks, empty_rows
@@ -108,10 +108,18 @@ class Schema:
         log.info("%d samples, %d with every omic\n%s", len(cohort.samples), complete, table)
         return schema, cohort
 
-    def match(self, mdata: MuData, layer: PerOmic = None, *, batches: bool = True) -> Cohort:
+    def match(
+        self,
+        mdata: MuData,
+        layer: PerOmic = None,
+        *,
+        batches: bool = True,
+        carry: Callable[[str, Omic], Omic] | None = None,
+    ) -> Cohort:
         """Return every training omic and feature for the samples of `mdata`, NaN where it has none.
 
-        With `batches`, a model that removes batch effects also needs each sample's batch.
+        With `batches`, a model that removes batch effects also needs each sample's batch. `carry` takes
+        the place of matching an omic by its feature names, in the training units.
         """
         checks.require_mudata(mdata)
         names = [name for name in self.omics if name in mdata.mod]
@@ -124,7 +132,7 @@ class Schema:
                 f"{mismatch} Rename any that is a training omic; the rest is ignored.", stacklevel=3
             )
         given = align(mdata, omics=names, layer=self.layers(mdata, layer))
-        cohort = Cohort(given.samples, {name: self._match_omic(name, given) for name in self.omics})
+        cohort = Cohort(given.samples, {name: self._match_omic(name, given, carry) for name in self.omics})
         checks.require_data_for_every_sample(cohort)
         if unlinked := checks.unlinked_omics(given):
             warnings.warn(unlinked, stacklevel=3)
@@ -190,23 +198,27 @@ class Schema:
         ]
         return pd.DataFrame(rows, columns=["omic", "layer", "scale", "n_samples", "n_features"])
 
-    def _match_omic(self, name: str, given: Cohort) -> Omic:
+    def _match_omic(self, name: str, given: Cohort, carry: Callable[[str, Omic], Omic] | None) -> Omic:
         features, scaler = self.omics[name].sorted_features, self.omics[name].scaler
         omic = given.omics.get(name)
         if omic is None or not omic.present.any():
             rows, columns = np.full(len(given.samples), -1), np.full(len(features), -1)
             return Omic(features, np.empty((0, 0), np.float32), rows, columns, rows >= 0)
+        if carry:
+            return carry(name, omic)
         columns = omic.features.get_indexer(features)
         absent = features[columns < 0]
         report = f"Omic {name!r} lacks {len(absent):,} of {len(features):,} training features"
         report += f" ({quoted(absent, 3)})"
         if len(absent) > (1 - MIN_FEATURE_SHARE) * len(features):
-            raise ValueError(
+            raise InputError(
                 f"{report}; its own look like {quoted(omic.features, 3)}. At least {MIN_FEATURE_SHARE:.0%} "
-                "are needed: name the features as in training, or leave this omic out."
+                "are needed: name the features as in training, leave this omic out, or use ",
+                HARMONISE,
+                ".",
             )
         if len(absent):
-            warnings.warn(f"{report}; they count as missing.", stacklevel=5)
+            warnings.warn(f"{report}; they count as missing.", stacklevel=7)
         matched = Omic(features, omic.matrix, omic.rows, columns, omic.present.copy())
         if len(features) - len(absent) < len(omic.features):
             # A sample's only values may be of features that the model does not know.
@@ -233,7 +245,7 @@ def _require_training_units(name: str, scaler: Scaler, values: np.ndarray) -> No
     if np.isnan(distances).all():
         return
     typical = np.nanmedian(distances)
-    remedy = Message("Normalise it like the training data, or choose its ", LAYER, ".")
+    remedy = Message("Normalise it like the training data, choose its ", LAYER, ", or use ", HARMONISE, ".")
     # Depth is divided out of counts, which would bring logarithms back within reach.
     shallow = np.median(scaler.scale.depth(values)) < SHALLOW and np.nansum(values % 1) > 0
     small = scaler.scale.logarithmic and np.nanmax(values) < LARGEST_LOGARITHM
@@ -245,4 +257,4 @@ def _require_training_units(name: str, scaler: Scaler, values: np.ndarray) -> No
     if typical > MAX_DISTANCE:
         raise InputError(f"{report}, so it is in other units. ", remedy)
     if typical > USUAL_DISTANCE:
-        warnings.warn(Message(f"{report}, so it may be in other units. ", remedy), stacklevel=6)
+        warnings.warn(Message(f"{report}, so it may be in other units. ", remedy), stacklevel=8)

@@ -1,9 +1,11 @@
 """The contract of every method: fit, transform, annotate, save and load."""
 
 import os
+import warnings
+import weakref
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterator, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field, replace
 from typing import Any, ClassVar, Generic, NamedTuple, Self, TypeVar
 
 import numpy as np
@@ -13,7 +15,7 @@ from sklearn import exceptions
 from sklearn.base import BaseEstimator
 
 from .. import __version__, registry
-from ..cohort import Cohort, PerOmic, Schema, as_names, require_memory, whole_number
+from ..cohort import Cohort, PerOmic, Schema, as_names, quoted, require_memory, whole_number
 from ..cohort.schema import MOST_SAMPLES, sample_blocks
 from ..io.model_file import read_model_file, unreadable, write_model_file
 from ..results import Fit
@@ -23,12 +25,16 @@ from .progress import Progress
 from .state import DIVERGED, from_tree, has_diverged, to_tree
 from .supervision import Supervision
 from .threads import threads_for
+from .transfer.knowledge import Knowledge, Placement
+from .transfer.subtypes import Subtypes
 
 State = TypeVar("State")
 
 JOINT = "joint"
 # They describe where and how visibly a fit runs, so they are no part of a stored result.
 SESSION_OPTIONS = ("device", "progress")
+# What a model file holds beside the schema and the method's own state.
+PARTS = {"supervision": Supervision | None, "knowledge": Knowledge, "subtypes": Subtypes | None}
 
 
 class NotFittedError(exceptions.NotFittedError):
@@ -53,6 +59,9 @@ class Fitted(Generic[State]):
     schema: Schema
     state: State
     supervision: Supervision | None
+    knowledge: Knowledge = field(default_factory=lambda: Knowledge({}, None))
+    # Those that its file carried.
+    subtypes: Subtypes | None = None
 
 
 @dataclass(kw_only=True, eq=False, repr=False)
@@ -66,6 +75,8 @@ class Model(BaseEstimator, ABC, Generic[State]):
     state_type: ClassVar[Any]
     # Of more samples than this, a fit learns from a random choice.
     most_samples: ClassVar[int] = MOST_SAMPLES
+    _judges = True
+    _home = None
 
     omics: Sequence[str] | None = None
     layer: PerOmic = None
@@ -135,26 +146,56 @@ class Model(BaseEstimator, ABC, Generic[State]):
         }
         return type(self)(**self.get_params() | shared | self._checked_options())
 
-    def transform(self, mdata: MuData, *, layer: PerOmic = None) -> np.ndarray:
+    def rehearsal(self) -> Self:
+        """Like `resolved`, for a quiet refit within one cohort: it will not judge the patients it places."""
+        copy = self.resolved().set_params(progress=False)
+        copy._judges = False
+        return copy
+
+    def transform(self, mdata: MuData, *, layer: PerOmic = None, harmonise: bool = False) -> np.ndarray:
         """Return the joint latent, rows in `mdata.obs_names` order, from any subset of the training omics.
 
         `layer` defaults to the layers used in training; `layer={}` reads `.X` throughout.
+        An omic that is foreign to the model is refused, and a warning names single patients who do not fit.
+        `harmonise` first brings ten or more patients of another study or platform into the training units.
         """
-        return self.latents(mdata, layer=layer)[JOINT]
+        return self.latents(mdata, layer=layer, harmonise=harmonise)[JOINT]
 
-    def latents(self, mdata: MuData, *, layer: PerOmic = None) -> dict[str, np.ndarray]:
+    def latents(
+        self, mdata: MuData, *, layer: PerOmic = None, harmonise: bool = False
+    ) -> dict[str, np.ndarray]:
         """Like `transform`, but return every block of `dimensions_` by name."""
-        return self._latents(self.schema_.match(mdata, layer))
+        return self._latents(self._place(mdata, layer, harmonise).cohort)
 
     def encoder(self, cohort: Cohort, block: str) -> Encoder:
         """What biomarkers differentiate. Without a network, the latent stands for the components."""
         return Encoder(self._latents(cohort)[block], lambda components: components, None)
 
-    def annotate(self, mdata: MuData, *, layer: PerOmic = None, key_added: str | None = None) -> None:
-        """Write the latents to `obsm["X_<key>"]` and `obsm["X_<key>_<block>"]`, the tables to `uns[key]`."""
-        key, schema, supervision = key_added or self.key, self.schema_, self._fitted.supervision
-        Fit.require_free(mdata, key)
-        cohort, layers = schema.match(mdata, layer), schema.layers(mdata, layer)
+    def annotate(
+        self, mdata: MuData, *, layer: PerOmic = None, harmonise: bool = False, key_added: str | None = None
+    ) -> None:
+        """Write the latents to `obsm["X_<key>"]` and `obsm["X_<key>_<block>"]`, the tables to `uns[key]`.
+
+        The arguments are those of `transform`. The table `placement` has the reason of each patient who
+        does not fit, and `harmonised` the share of the signal that each omic's shared features carry.
+        """
+        Fit.require_free(mdata, key := key_added or self.key)
+        self._store(mdata, key, layer, self._place(mdata, layer, harmonise))
+
+    def _annotate_own(self, mdata: MuData, key: str) -> None:
+        """Like `annotate`, for the cohort that it was just fitted on, whose subtypes `save` will keep."""
+        self._store(mdata, key, None, self._place(mdata, None, False, judged=False))
+        self._home = weakref.ref(mdata)
+
+    @property
+    def subtypes_(self) -> Subtypes | None:
+        """The subtypes that its file carried, or that have been found in the cohort that `om.tl` gave it."""
+        home = self._home and self._home()
+        return (home is not None and Subtypes.found_in(home, self)) or self._fitted.subtypes
+
+    def _store(self, mdata: MuData, key: str, layer: PerOmic, placement: Placement) -> None:
+        schema, supervision = self.schema_, self._fitted.supervision
+        cohort, layers = placement.cohort, schema.layers(mdata, layer)
         latents = self._latents(cohort)
         slots = {block: f"X_{key}" if block == JOINT else f"X_{key}_{block}" for block in latents}
         omics = schema.table().assign(layer=[layers.get(name) or "" for name in schema.omics])
@@ -162,7 +203,7 @@ class Model(BaseEstimator, ABC, Generic[State]):
         outcome = supervision.outcome if supervision else []
         trained_on = supervision.trained_on(schema, cohort) if supervision else []
         inputs = [Input("omic", name, own or "") for name, own in layers.items()]
-        inputs += [Input("column", schema.batch)] if schema.batch else []
+        inputs += [Input("column", schema.batch)] if cohort.batches is not None else []
         Fit.store(
             mdata,
             key,
@@ -173,15 +214,23 @@ class Model(BaseEstimator, ABC, Generic[State]):
             # Those that are given by omic stand in the table of omics.
             params={k: v for k, v in self.options_.items() if k not in ("omics", "layer", "scale")},
             tables={"omics": omics, "dimensions": dimensions.assign(key=dimensions["key"].map(slots))}
-            | self.diagnostics_,
+            | self.diagnostics_
+            | self._fitted.knowledge.tables(placement),
             outcome=outcome,
             trained_on=trained_on,
         )
 
-    def save(self, path: str | os.PathLike[str], *, overwrite: bool = False) -> None:
-        """Write the model to one file, whole or not at all. `omidient.load` reads it."""
+    def save(
+        self, path: str | os.PathLike[str], *, subtypes: MuData | None = None, overwrite: bool = False
+    ) -> None:
+        """Write the model to one file, whole or not at all. `omidient.load` reads it.
+
+        The file carries `subtypes_`, or those that were found in the cohort `subtypes`.
+        """
+        carried = self.subtypes_ if subtypes is None else Subtypes.required_in(subtypes, self)
+        fitted = replace(self._fitted, subtypes=carried and carried.without_small())
         content = {"method": type(self).__name__, "written_by": __version__, "params": self.options_}
-        content |= {part: to_tree(getattr(self._fitted, part)) for part in ("schema", "state", "supervision")}
+        content |= {part: to_tree(getattr(fitted, part)) for part in ("schema", "state", *PARTS)}
         write_model_file(path, content, overwrite=overwrite)
 
     def __repr__(self) -> str:
@@ -190,6 +239,12 @@ class Model(BaseEstimator, ABC, Generic[State]):
         options = ", ".join(f"{name}={value!r}" for name, value in given.items() if value is not None)
         state = f"fitted on {', '.join(self.schema_.omics)}" if fitted else "not fitted"
         return f"{type(self).__name__}({options}), {state}"
+
+    def __getstate__(self) -> dict[str, Any]:
+        state = dict(super().__getstate__())
+        if state.pop("_home", None):
+            state["_learnt"] = replace(self._fitted, subtypes=self.subtypes_)
+        return state
 
     def __sklearn_is_fitted__(self) -> bool:
         return "_learnt" in vars(self)
@@ -220,8 +275,30 @@ class Model(BaseEstimator, ABC, Generic[State]):
         if has_diverged(to_tree(state)):
             raise ValueError(DIVERGED)
         seen = supervision(schema, cohort) if supervision else None
-        self._learnt = Fitted(_lasting(model.get_params()), schema, state, seen)
+        self._learnt, self._home = Fitted(_lasting(model.get_params()), schema, state, seen), None
+        if self._judges:
+            with threads_for(cohort.omics.values()):
+                knowledge = Knowledge.learn(schema, cohort, lambda c: self._latents(c)[JOINT], self._rows)
+            self._learnt = replace(self._learnt, knowledge=knowledge)
         return self
+
+    @property
+    def _rows(self) -> dict[str, np.ndarray]:
+        """For a method that keeps axes of an omic already, those: further ones would reveal more."""
+        return {}
+
+    def _place(
+        self, mdata: MuData, layer: PerOmic, harmonise: bool, *, batches: bool = True, judged: bool = True
+    ) -> Placement:
+        options = {"harmonise": harmonise, "batches": batches, "judged": judged}
+        placement = self._fitted.knowledge.place(self.schema_, mdata, layer, **options)
+        if len(withheld := placement.withheld):
+            warnings.warn(
+                f"The model does not fit {len(withheld):,} of these samples ({quoted(withheld.index, 3)}): "
+                f"{withheld.iloc[0]}. They get no subtype or prediction.",
+                stacklevel=3,
+            )
+        return placement
 
     def _latents(self, cohort: Cohort) -> dict[str, np.ndarray]:
         parts = []
@@ -282,7 +359,7 @@ def load(path: str | os.PathLike[str]) -> Any:
         method = {entry.model: entry for entry in registry.methods().values()}[content["method"]].model_type
         model = method(**content["params"])
         options = _lasting(model.get_params())
-        kinds = {"schema": Schema, "state": method._state_type(options), "supervision": Supervision | None}
+        kinds = {"schema": Schema, "state": method._state_type(options)} | PARTS
         model._learnt = Fitted(options, *(from_tree(kind, content[part]) for part, kind in kinds.items()))
     except (KeyError, TypeError, AttributeError) as error:
         raise unreadable(path) from error

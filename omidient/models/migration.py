@@ -8,6 +8,7 @@ from .omidient.migration import upgrade as upgrade_omidient
 def upgraded(content: dict[str, Any]) -> dict[str, Any]:
     if "supervision" not in content:
         content["supervision"] = _supervision(content["state"])
+    content = {"knowledge": {"expected": {}, "shortfall": None}, "subtypes": None} | content
     content["schema"] = {"batch": "", "batches": []} | content["schema"]
     if "projection" in content["state"].get("network", {}).get("fusion", ()):
         upgrade_omidient(content["state"])

@@ -30,5 +30,5 @@ def with_options_of(model: type) -> Callable[[Function], Function]:
 
 def fit_and_annotate(model: AnyModel, mdata: MuData, key_added: str, *outcome: Any, **given: Any) -> AnyModel:
     Fit.require_free(mdata, key_added)
-    model.fit(mdata, *outcome, **given).annotate(mdata, key_added=key_added)
+    model.fit(mdata, *outcome, **given)._annotate_own(mdata, key_added)
     return model

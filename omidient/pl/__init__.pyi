@@ -19,6 +19,7 @@ from omidient.analyses.subtyping.plots import choice_of_k as choice_of_k
 from omidient.analyses.subtyping.plots import markers as markers
 from omidient.analyses.survival.plots import forest as forest
 from omidient.analyses.survival.plots import survival as survival
+from omidient.analyses.validation.plots import validation as validation
 from omidient.models.bayescoop.plots import bayescoop_effects as bayescoop_effects
 from omidient.models.bayescoop.plots import bayescoop_predictions as bayescoop_predictions
 from omidient.models.deepview.plots import feature_scores as feature_scores

@@ -19,6 +19,7 @@ from omidient.analyses.subtyping.tables import choice_of_k as choice_of_k
 from omidient.analyses.subtyping.tables import markers as markers
 from omidient.analyses.survival.tables import forest as forest
 from omidient.analyses.survival.tables import survival as survival
+from omidient.analyses.validation.tables import validation as validation
 from omidient.models.bayescoop.tables import bayescoop_effects as bayescoop_effects
 from omidient.models.bayescoop.tables import bayescoop_predictions as bayescoop_predictions
 from omidient.models.deepview.tables import feature_scores as feature_scores

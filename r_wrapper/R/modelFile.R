@@ -1,11 +1,13 @@
 #' Move a model between R and Python
 #'
 #' The file is the one that Python's `model.save()` writes and `om.load()`
-#' reads. It holds weights and feature names, and reading it never runs code.
+#' reads. It holds weights, feature names and the fit's subtypes, so that it is
+#' enough for [assignSubtypes()]. Reading it never runs code.
 #'
 #' @param fit A fit from [runOmidient()] or another method.
 #' @param path The model file.
 #' @param overwrite Whether to replace a file that exists.
+#' @inheritParams resultTable
 #' @param x A cohort to place in the model, in any form that [runOmidient()]
 #'   takes. Without one, the result can only predict and impute.
 #' @param assay The assay of `x` to use, for all omics or by omic. By default,
@@ -17,11 +19,14 @@
 #' fit <- runOmidient(miniACC, names(miniACC)[c(1, 5)], nSteps = 20)
 #' importModel(exportModel(fit, tempfile()), miniACC)
 #' @export
-exportModel <- function(fit, path, overwrite = FALSE) {
+exportModel <- function(fit, path, overwrite = FALSE, block = "joint",
+                        key = NULL) {
     callPython(
         "models.write",
         model = fitContent(fit)$model, path = path.expand(requireString(path)),
-        overwrite = isTRUE(overwrite)
+        overwrite = isTRUE(overwrite),
+        cohort = if (hasSubtypes(fit, block, key)) cohortOfFit(fit),
+        use_rep = latentKey(fit, block, corrected = FALSE), key = key
     )
     invisible(path)
 }

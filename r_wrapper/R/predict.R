@@ -1,7 +1,8 @@
 #' Place new patients, and fill in what they lack
 #'
 #' New patients may have any subset of the fit's omics. Features are matched by
-#' name; those that are absent count as missing.
+#' name; those that are absent count as missing. An omic that is foreign to the
+#' model is refused, and a single patient who does not fit gets no prediction.
 #'
 #' @param object,fit A fit of any method, also from [importModel()]. Only
 #'   OMIDIENT imputes.
@@ -10,6 +11,8 @@
 #' @param block `"joint"`, `"shared"`, or an omic's name.
 #' @param assay The assay to use, for all omics or by omic. By default, the one
 #'   with the name of the assay that was fitted.
+#' @param harmonise Whether `newdata` is ten or more patients of another study
+#'   or platform, to be brought into the units of the training data first.
 #' @param type `"response"`, the default for a fit to an outcome, or `"latent"`.
 #' @param ... For `"response"`, options of the Python model's `predict`.
 #' @return `predict()`: for `"response"`, a data frame with a row for each
@@ -28,7 +31,8 @@
 #' imputeOmics(fit, new)
 #' @export
 predict.OmidientFit <- function(object, newdata = object, block = "joint",
-                                assay = NULL, type = NULL, ...) {
+                                assay = NULL, type = NULL, harmonise = FALSE,
+                                ...) {
     supervised <- fitContent(object)$supervised
     requireKnown(type, c("latent", if (supervised) "response"), "type")
     if (supervised && !identical(type, "latent")) {
@@ -36,18 +40,24 @@ predict.OmidientFit <- function(object, newdata = object, block = "joint",
             fail("`block` applies only with type = \"latent\".")
         }
         cohort <- newCohort(object, newdata, assay)
-        return(callModel(object, "predict", cohort, ...))
+        return(callModel(
+            object, "predict", cohort,
+            harmonise = isTRUE(harmonise), ...
+        ))
     }
     if (...length()) {
-        fail("predict() takes only `newdata`, `block`, `assay` and `type`.")
+        fail(
+            "predict() takes only `newdata`, `block`, `assay`, `type` and ",
+            "`harmonise`."
+        )
     }
     key <- latentKey(object, block, corrected = FALSE)
-    cohort <- placed(object, newdata, block, assay)
+    cohort <- placed(object, newdata, block, assay, harmonise)
     namedLatent(cohort$latents[[key]], rownames(cohort$patients))
 }
 
-placed <- function(fit, newdata, block, assay) {
-    cohort <- annotated(fit, newCohort(fit, newdata, assay))
+placed <- function(fit, newdata, block, assay, harmonise) {
+    cohort <- annotated(fit, newCohort(fit, newdata, assay), harmonise)
     if (block %in% correctedBlocks(fit)) {
         warning(
             "Predictions are not corrected for batch. Compare them with ",
@@ -60,9 +70,10 @@ placed <- function(fit, newdata, block, assay) {
 
 #' @rdname predict.OmidientFit
 #' @export
-imputeOmics <- function(fit, newdata = fit, assay = NULL) {
+imputeOmics <- function(fit, newdata = fit, assay = NULL, harmonise = FALSE) {
     cohort <- newCohort(fit, newdata, assay)
-    cohort$omics <- callModel(fit, "impute", cohort)$omics
+    filled <- callModel(fit, "impute", cohort, harmonise = isTRUE(harmonise))
+    cohort$omics <- filled$omics
     assays <- fitContent(fit)$assays
     for (omic in names(cohort$omics)) {
         names(cohort$omics[[omic]]$assays)[[1]] <- assays[[omic]]
@@ -71,10 +82,11 @@ imputeOmics <- function(fit, newdata = fit, assay = NULL) {
 }
 
 # The cohort, with the latents and tables that the fit's model gives it.
-annotated <- function(fit, cohort) {
+annotated <- function(fit, cohort, harmonise = FALSE) {
     withChanges(cohort, callPython(
         "models.annotate",
-        model = fitContent(fit)$model, cohort = cohort
+        model = fitContent(fit)$model, cohort = cohort,
+        harmonise = isTRUE(harmonise)
     ))
 }
 

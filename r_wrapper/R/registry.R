@@ -3,6 +3,7 @@
 # What each result is called here and in Python.
 analyses <- c(
     subtypes = "subtypes",
+    validation = "validation",
     differential = "differential",
     biomarkers = "biomarkers",
     top_features = "top_features",
@@ -18,6 +19,7 @@ analyses <- c(
 # The function that stores each.
 functions <- c(
     subtypes = "findSubtypes",
+    validation = "validateSubtypes",
     differential = "testDifferential",
     biomarkers = "findBiomarkers",
     top_features = "topFeatures",

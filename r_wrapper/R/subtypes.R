@@ -1,4 +1,4 @@
-#' Find subtypes, and assign new patients to them
+#' Find subtypes
 #'
 #' Clusters the patients of any method's fit. Unless `k` is given, it is chosen
 #' by how well the subtypes recur and stand apart; no clinical column has a say.
@@ -7,7 +7,6 @@
 #' for the markers of a very large cohort.
 #'
 #' @inheritParams resultTable
-#' @inheritParams predict.OmidientFit
 #' @param k,maxK The number of subtypes, or else the largest to consider.
 #' @param nMarkers The markers to keep for each subtype and omic.
 #' @param seed The seed. R's own generator is neither used nor changed.
@@ -23,17 +22,15 @@
 #'   * `"markers"`: the features that set each subtype apart.
 #'
 #'   `subtypes()`: a data frame of each patient's `subtype` and `confidence`.
-#'   `assignSubtypes()`: the same for new patients, with their `distance` from
-#'   the subtype's centre, where 1 is that of a typical member.
-#' @seealso [plotChoiceOfK()], [plotMarkers()], [plotLatents()]
+#' @seealso [plotChoiceOfK()], [plotMarkers()], [plotLatents()],
+#'   [assignSubtypes()]
 #' @examplesIf omidientAvailable()
 #' data(miniACC)
-#' fit <- runOmidient(miniACC[, 1:80], names(miniACC)[c(1, 5)], nSteps = 20)
+#' fit <- runOmidient(miniACC, names(miniACC)[c(1, 5)], nSteps = 20)
 #' fit <- findSubtypes(fit, maxK = 4)
 #' resultTable(fit, "subtypes")
 #' head(resultTable(fit, "subtypes", "markers"))
 #' head(subtypes(fit))
-#' assignSubtypes(fit, miniACC[, 81:92])
 #' @export
 findSubtypes <- function(fit, k = NULL, maxK = 15, nMarkers = 50,
                          block = "joint", seed = 0, keyAdded = NULL) {
@@ -52,16 +49,4 @@ subtypes <- function(fit, block = "joint", key = NULL) {
     column <- c(key, paste0(resultKeys(fit, block), "_subtype"))[[1]]
     table <- cohortOfFit(fit)$patients[paste0(column, c("", "_confidence"))]
     stats::setNames(table, c("subtype", "confidence"))
-}
-
-#' @rdname findSubtypes
-#' @export
-assignSubtypes <- function(fit, newdata, block = "joint", assay = NULL,
-                           key = NULL) {
-    options <- list(
-        reference = resultTable(fit, "subtypes", "centres", block, key),
-        use_rep = latentKey(fit, block, corrected = FALSE)
-    )
-    cohort <- placed(fit, newdata, block, assay)
-    runTool("tl.assign_subtypes", cohort, options)$value
 }

@@ -38,7 +38,8 @@ dimensions: see \code{resultTable(fit, "enrichment")}.}
 
 \item{geneOmic}{The omic to enrich. By default, the first that has genes.}
 
-\item{seed}{The seed. R's own generator is neither used nor changed.}
+\item{seed}{Picks the patients for the markers of a very large cohort. The
+subtypes do not depend on it.}
 
 \item{path}{The HTML file.}
 

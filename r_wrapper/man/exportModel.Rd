@@ -5,7 +5,7 @@
 \alias{importModel}
 \title{Move a model between R and Python}
 \usage{
-exportModel(fit, path, overwrite = FALSE)
+exportModel(fit, path, overwrite = FALSE, block = "joint", key = NULL)
 
 importModel(path, x = NULL, assay = NULL)
 }
@@ -15,6 +15,10 @@ importModel(path, x = NULL, assay = NULL)
 \item{path}{The model file.}
 
 \item{overwrite}{Whether to replace a file that exists.}
+
+\item{block}{The block of \code{\link[=latents]{latents()}} to work on.}
+
+\item{key}{The \code{keyAdded} of the analysis, if it was given one.}
 
 \item{x}{A cohort to place in the model, in any form that \code{\link[=runOmidient]{runOmidient()}}
 takes. Without one, the result can only predict and impute.}
@@ -28,7 +32,8 @@ the one that the model was fitted on.}
 }
 \description{
 The file is the one that Python's \code{model.save()} writes and \code{om.load()}
-reads. It holds weights and feature names, and reading it never runs code.
+reads. It holds weights, feature names and the fit's subtypes, so that it is
+enough for \code{\link[=assignSubtypes]{assignSubtypes()}}. Reading it never runs code.
 }
 \examples{
 \dontshow{if (omidientAvailable()) (if (getRversion() >= "3.4") withAutoprint else force)(\{ # examplesIf}

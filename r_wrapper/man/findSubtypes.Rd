@@ -3,8 +3,7 @@
 \name{findSubtypes}
 \alias{findSubtypes}
 \alias{subtypes}
-\alias{assignSubtypes}
-\title{Find subtypes, and assign new patients to them}
+\title{Find subtypes}
 \usage{
 findSubtypes(
   fit,
@@ -17,8 +16,6 @@ findSubtypes(
 )
 
 subtypes(fit, block = "joint", key = NULL)
-
-assignSubtypes(fit, newdata, block = "joint", assay = NULL, key = NULL)
 }
 \arguments{
 \item{fit}{A fit from \code{\link[=runOmidient]{runOmidient()}} or another method.}
@@ -29,18 +26,13 @@ assignSubtypes(fit, newdata, block = "joint", assay = NULL, key = NULL)
 
 \item{block}{The block of \code{\link[=latents]{latents()}} to work on.}
 
-\item{seed}{The seed. R's own generator is neither used nor changed.}
+\item{seed}{Picks the patients for the markers of a very large cohort. The
+subtypes do not depend on it.}
 
 \item{keyAdded}{A name for the result, so that it stands beside others. Give
 it as \code{key} to \code{\link[=resultTable]{resultTable()}} and the plots. Subtypes get a column of it.}
 
 \item{key}{The \code{keyAdded} of the analysis, if it was given one.}
-
-\item{newdata}{Anything that \code{\link[=runOmidient]{runOmidient()}} takes, in the units of the
-training data. By default, the training data.}
-
-\item{assay}{The assay to use, for all omics or by omic. By default, the one
-with the name of the assay that was fitted.}
 }
 \value{
 \code{findSubtypes()}: the fit, with two more columns in \code{colData}, such
@@ -55,8 +47,6 @@ overlap with its neighbours, and its \code{verdict}: "distinct",
 }
 
 \code{subtypes()}: a data frame of each patient's \code{subtype} and \code{confidence}.
-\code{assignSubtypes()}: the same for new patients, with their \code{distance} from
-the subtype's centre, where 1 is that of a typical member.
 }
 \description{
 Clusters the patients of any method's fit. Unless \code{k} is given, it is chosen
@@ -68,14 +58,14 @@ for the markers of a very large cohort.
 \examples{
 \dontshow{if (omidientAvailable()) (if (getRversion() >= "3.4") withAutoprint else force)(\{ # examplesIf}
 data(miniACC)
-fit <- runOmidient(miniACC[, 1:80], names(miniACC)[c(1, 5)], nSteps = 20)
+fit <- runOmidient(miniACC, names(miniACC)[c(1, 5)], nSteps = 20)
 fit <- findSubtypes(fit, maxK = 4)
 resultTable(fit, "subtypes")
 head(resultTable(fit, "subtypes", "markers"))
 head(subtypes(fit))
-assignSubtypes(fit, miniACC[, 81:92])
 \dontshow{\}) # examplesIf}
 }
 \seealso{
-\code{\link[=plotChoiceOfK]{plotChoiceOfK()}}, \code{\link[=plotMarkers]{plotMarkers()}}, \code{\link[=plotLatents]{plotLatents()}}
+\code{\link[=plotChoiceOfK]{plotChoiceOfK()}}, \code{\link[=plotMarkers]{plotMarkers()}}, \code{\link[=plotLatents]{plotLatents()}},
+\code{\link[=assignSubtypes]{assignSubtypes()}}
 }

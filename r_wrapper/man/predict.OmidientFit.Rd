@@ -11,10 +11,11 @@
   block = "joint",
   assay = NULL,
   type = NULL,
+  harmonise = FALSE,
   ...
 )
 
-imputeOmics(fit, newdata = fit, assay = NULL)
+imputeOmics(fit, newdata = fit, assay = NULL, harmonise = FALSE)
 }
 \arguments{
 \item{object, fit}{A fit of any method, also from \code{\link[=importModel]{importModel()}}. Only
@@ -30,6 +31,9 @@ with the name of the assay that was fitted.}
 
 \item{type}{\code{"response"}, the default for a fit to an outcome, or \code{"latent"}.}
 
+\item{harmonise}{Whether \code{newdata} is ten or more patients of another study
+or platform, to be brought into the units of the training data first.}
+
 \item{...}{For \code{"response"}, options of the Python model's \code{predict}.}
 }
 \value{
@@ -44,7 +48,8 @@ far to trust them.
 }
 \description{
 New patients may have any subset of the fit's omics. Features are matched by
-name; those that are absent count as missing.
+name; those that are absent count as missing. An omic that is foreign to the
+model is refused, and a single patient who does not fit gets no prediction.
 }
 \examples{
 \dontshow{if (omidientAvailable()) (if (getRversion() >= "3.4") withAutoprint else force)(\{ # examplesIf}

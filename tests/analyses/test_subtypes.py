@@ -106,7 +106,7 @@ def test_confidence_falls_between_subtypes_and_distance_grows_beyond_them(plain)
     assigned = om.tl.assign_subtypes(new, reference)
     np.testing.assert_allclose(assigned["confidence"].iloc[:2], [1, 0.5], atol=0.15)
     assert (assigned["distance"] > 3).tolist() == [False, False, True, False]
-    assert assigned.iloc[3].isna().all()
+    assert assigned.iloc[3].isna().tolist() == [True, True, True, False]
     with pytest.warns(UserWarning, match="same fit"):
         om.tl.assign_subtypes(plain(latent + 20), reference)
     with pytest.raises(ValueError, match="12 dimensions, but this latent has 5"):

@@ -28,10 +28,12 @@ def run(first_run, tmp_path):
 
 
 def test_new_subtypes_take_what_rested_on_the_old_with_them(omidient):
-    before = {name: Path("run", name).read_bytes() for name in ("model.omidient", "latents.csv")}
+    before = {name: Path("run", name).read_bytes() for name in ("latents.csv", "dimensions.csv")}
+    assert len(om.load("run/model.omidient").subtypes_.sizes) == 3
     assert Path("run/survival_cox.csv").exists()
     assert "survival_cox.csv" in omidient(f"analyse run subtypes --k 2 {IN_PLACE}").stderr
     assert set(pd.read_csv("run/subtypes.csv")["subtype"]) == {"S1", "S2"}
+    assert len(om.load("run/model.omidient").subtypes_.sizes) == 2
     assert not Path("run/survival_cox.csv").exists()
     assert Path("run/biomarkers_features.csv").exists()
     assert all(Path("run", name).read_bytes() == content for name, content in before.items())
@@ -206,3 +208,23 @@ def test_predictions_for_new_patients_can_be_tested_against_the_outcome(omidient
         omidient(f"predict fit {cohort}.h5mu --out {cohort}")
         said = omidient(f"analyse {cohort} associate --clinical age --overwrite", status)
         assert ("was fitted to 'age'" in said.stderr) == bool(status)
+
+
+@pytest.mark.filterwarnings("ignore:The model does not fit")
+def test_the_model_file_alone_validates_the_latest_subtypes_on_another_platform(omidient):
+    cohort = om.datasets.simulate(
+        n_samples=160, n_features={"mrna": 80, "meth": 20}, subtypes=2, private_factors=()
+    )
+    write_h5mu(cohort[:100].copy(), Path("first.h5mu"))
+    (2 * cohort["mrna"].to_df()[100:] + 3).T.to_csv("arrays.csv")
+    omidient("run first.h5mu --fit-only --out first")
+    for k in (3, 2):
+        omidient(f"analyse first subtypes --k {k} {IN_PLACE}")
+    shutil.copy("first/model.omidient", "alone.omidient")
+    line = "predict alone.omidient --omic mrna=arrays.csv --out new"
+    assert "--harmonise" in omidient(line, status=1).stderr
+    omidient(f"{line} --harmonise --validate")
+    assert pd.read_csv("new/validation.csv")["subtype"].tolist() == ["S1", "S2"]
+    calls = pd.read_csv("new/subtypes.csv")["subtype"]
+    assert pd.crosstab(calls, cohort.obs["subtype"][100:].to_numpy()).max(axis=1).sum() >= 55
+    assert "mrna was harmonised" in Path("new/report.html").read_text()

@@ -74,8 +74,12 @@ def test_features_that_are_related_but_uncorrelated_are_selected():
     assert signal_kept(make(n_steps=150).fit(mdata), mdata) > linear + 0.08
 
 
-def test_a_sample_does_not_depend_on_the_rows_beside_it(model):
-    new = om.datasets.simulate_linear(n_samples=600, n_features=150, random_state=1)
+def test_a_sample_does_not_depend_on_the_rows_beside_it(model, cohort, build):
+    rng, copies = np.random.default_rng(0), [f"N{i}" for i in range(600)]
+    tables = {
+        name: adata.to_df().sample(600, replace=True, random_state=0) for name, adata in cohort[1].mod.items()
+    }
+    new = build(**{k: (v + rng.normal(0, 0.1, v.shape)).set_axis(copies) for k, v in tables.items()})
     codes, predictions = model.transform(new), model.predict(new)
     for rows in (np.arange(600)[::-1], [3], [599, 0]):
         part = new[new.obs_names[rows]].copy()
@@ -116,6 +120,7 @@ def test_unknown_outcomes_are_left_out_and_a_class_of_one_is_borne(small):
     pd.testing.assert_frame_equal(make().fit(small, "y").predict(small), expected)
 
 
+@pytest.mark.filterwarnings("ignore:The model does not fit 1 of")
 def test_gaps_and_absent_omics_are_masked(cohort, build):
     rng = np.random.default_rng(0)
     train, test = ({name: omic.to_df().copy() for name, omic in part.mod.items()} for part in cohort)

@@ -56,7 +56,8 @@ def test_a_patient_of_an_unknown_batch_is_refused_but_can_be_imputed(plated):
     del plated.obs["plate"]
     with pytest.raises(ValueError, match="removes the effect of 'plate'"):
         model.transform(plated)
-    assert np.isfinite(model.impute(plated)["meth"].X).all()
+    with pytest.warns(UserWarning, match="does not fit"):
+        assert np.isfinite(model.impute(plated)["meth"].X).all()
 
 
 @pytest.mark.parametrize(

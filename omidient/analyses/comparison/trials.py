@@ -30,7 +30,7 @@ class Trial:
 
 
 def run_trial(template: Model, training: MuData, everyone: MuData, outcome: Outcome | None) -> Trial:
-    model: Any = template.resolved().set_params(progress=False)
+    model: Any = template.rehearsal()
     # A job has one thread, so this clock is fair however many jobs run beside it.
     start = time.thread_time()
     if outcome is None or not hasattr(model, "predict"):

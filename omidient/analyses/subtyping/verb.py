@@ -1,4 +1,4 @@
-"""Find subtypes in a latent, and give them to new samples."""
+"""Find subtypes in a latent."""
 
 import logging
 import warnings
@@ -8,10 +8,10 @@ import pandas as pd
 from mudata import MuData
 
 from ...cohort import whole_number
-from ...results import DEFAULT_LATENT, Draft, Fit, Result, subtype_column, subtypes_in_use
+from ...results import DEFAULT_LATENT, Draft, Fit, subtype_column
 from ...results.sampling import chosen_rows, read_points
 from ...wording import Message, NotApplicableError, Verb
-from .centres import assign
+from .calls import call_subtypes
 from .founders import spread_choice
 from .markers import find_markers
 from .refits import refitted_latents
@@ -91,7 +91,7 @@ def subtypes(
     omics = {name: (fit.omic(name).take(rows), fit.read_as(name)[1]) for name in fit.omics}
     refits = refitted_latents(mdata, use_rep, rows)
     found = search(points, omics, refits, given or None, max_k, fitted=bool(fit.method))
-    assigned = assign(latent, found.centres)
+    assigned = call_subtypes(mdata, use_rep, found.centres)
     members = assigned.groupby("subtype", observed=False)["confidence"]
     sizes = members.size().to_numpy()
     summary = found.judged.assign(
@@ -108,7 +108,10 @@ def subtypes(
     }
     options = {"k_given": bool(given), "max_k": max_k, "n_markers": n_markers, "random_state": seed}
     draft.store(
-        found.params | options, tables, inputs=fit.omic_inputs(fit.omics), obs=_columns(assigned, column)
+        found.params | options,
+        tables,
+        inputs=fit.omic_inputs(fit.omics),
+        obs=subtype_columns(assigned, column),
     )
     _announce(summary, found.params | options, placed.sum(), use_rep)
     return summary.copy()
@@ -130,49 +133,5 @@ def _announce(summary: pd.DataFrame, params: dict[str, int | bool], n_placed: in
         warnings.warn(remedy, stacklevel=3)
 
 
-def assign_subtypes(
-    new: MuData,
-    reference: MuData | pd.DataFrame,
-    *,
-    use_rep: str = DEFAULT_LATENT,
-    key: str | None = None,
-    key_added: str | None = None,
-) -> pd.DataFrame:
-    """Give each sample of `new` the nearest of the subtypes that were found in `reference`.
-
-    Call `model.annotate(new)` first, with the model that placed the reference.
-
-    Parameters
-    ----------
-    reference
-        The cohort that `subtypes` ran on, or just its table `uns["omidient_subtypes"]["centres"]`.
-    key, key_added
-        The `key_added` of the reference's subtypes, and the name to write them under; by default the same.
-
-    Returns
-    -------
-    By sample: `subtype`, `confidence`, and `distance` to the centre, which is about 1 for a typical member.
-    The first two are also written to `new.obs`, as `subtypes` writes them.
-    """
-    if not isinstance(reference, MuData | pd.DataFrame):
-        raise TypeError(f"reference must be a MuData or a table of centres, not {type(reference).__name__}.")
-    if isinstance(reference, MuData):
-        reference = centres_of(reference, use_rep, key)
-    draft = Draft(new, "assign_subtypes", use_rep, key if key_added is None else key_added)
-    column = draft.column(subtype_column(use_rep), CONFIDENCE)
-    assigned = assign(read_points(new, use_rep)[0], reference).set_axis(new.obs_names)
-    draft.store({}, {"centres": reference.copy()}, obs=_columns(assigned, column))
-    return assigned
-
-
-def centres_of(reference: MuData, use_rep: str, key: str | None) -> pd.DataFrame:
-    """The centres hold for the fit, whichever of its samples and omics are left."""
-    found = Result.find(reference, "subtypes", use_rep, key) or Result.read(
-        reference, "subtypes", use_rep, key
-    )
-    subtypes_in_use(reference, use_rep, next(iter(found.columns)))
-    return found["centres"]
-
-
-def _columns(assigned: pd.DataFrame, name: str) -> dict:
+def subtype_columns(assigned: pd.DataFrame, name: str) -> dict:
     return {name: assigned["subtype"].array, name + CONFIDENCE: assigned["confidence"].to_numpy()}

@@ -171,22 +171,26 @@ class BayesCOOP(Model[Posterior]):
             mdata, learn, samples=known, supervision=lambda _, cohort: Supervision.of(given.columns, cohort)
         )
 
-    def predict(self, mdata: MuData, *, level: float = LEVEL, layer: PerOmic = None) -> pd.DataFrame:
+    def predict(
+        self, mdata: MuData, *, level: float = LEVEL, layer: PerOmic = None, harmonise: bool = False
+    ) -> pd.DataFrame:
         """Return `prediction`, `lower` and `upper` for each sample, from any subset of the training omics.
 
         A continuous outcome or a count has a prediction interval, which is to hold the observed value.
         A binary outcome gives the probability of the second class, and the likelier `label`; survival gives
         the log hazard relative to the average training sample. Those two have credible intervals.
+        A sample that does not fit the model gets a `reason` instead; see `transform`.
         """
         level = number("level", level, below=1)
         state, tables, start = self._state, [], 0
         checks.require_mudata(mdata)
         covariates = _covariate_values(state.question, mdata, mdata.obs_names).to_numpy()
         offsets = state.question.offsets(mdata, mdata.obs_names)
-        for z_scores in self._z_scores(self.schema_.match(mdata, layer)):
+        placement = self._place(mdata, layer, harmonise)
+        for z_scores in self._z_scores(placement.cohort):
             rows = slice(start, start := start + len(z_scores[0]))
             tables.append(state.predict(state.moments(covariates[rows], z_scores), offsets[rows], level))
-        return pd.concat(tables).set_axis(mdata.obs_names)
+        return placement.withhold(pd.concat(tables).set_axis(mdata.obs_names))
 
     @property
     def supervised_(self) -> bool:

@@ -161,26 +161,27 @@ class DeepViewLearn(Model[State]):
             supervision=supervision if self.n_trials else None,
         )
 
-    def predict(self, mdata: MuData, *, layer: PerOmic = None) -> pd.DataFrame:
+    def predict(self, mdata: MuData, *, layer: PerOmic = None, harmonise: bool = False) -> pd.DataFrame:
         """Return each sample's `prediction`: a class, a number, or a risk (higher for an earlier event).
 
         Classes come with a `margin`: near or below 0, another class is as likely.
+        A sample that does not fit the model gets a `reason` instead; see `transform`.
         """
         predictor = self._state.predictor
         if predictor is None:
             raise ValueError("This model was fitted without an outcome. Fit it with one in order to predict.")
-        codes = self.transform(mdata, layer=layer)
+        placement = self._place(mdata, layer, harmonise)
+        codes = self._latents(placement.cohort)[JOINT]
         columns = predictor.predict(codes)
         if self._state.labels:
             columns["prediction"] = np.array(self._state.labels)[columns["prediction"]]
         # Only a sample with none of the selected features has a code of zeros.
-        return pd.DataFrame(columns, index=mdata.obs_names).where(
-            pd.Series(codes.any(axis=1), mdata.obs_names), axis=0
-        )
+        coded = pd.Series(codes.any(axis=1), mdata.obs_names)
+        return placement.withhold(pd.DataFrame(columns, index=mdata.obs_names).where(coded, axis=0))
 
     def reconstruct(self, mdata: MuData, *, layer: PerOmic = None) -> MuData:
         """Return the selected features of every omic as decoded from each sample's code, in input units."""
-        cohort, embedding = self.schema_.match(mdata, layer), self._state.embedding
+        cohort, embedding = self._place(mdata, layer, False).cohort, self._state.embedding
         parts: dict[str, list[np.ndarray]] = {name: [] for name in cohort.omics}
         for rows in blocks(len(cohort.samples), cohort.n_features):
             block = cohort.take(rows)

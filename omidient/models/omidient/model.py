@@ -117,14 +117,15 @@ class Omidient(Unsupervised[Network]):
     def batch_column(self) -> str | None:
         return self.batch
 
-    def impute(self, mdata: MuData, *, layer: PerOmic = None) -> MuData:
+    def impute(self, mdata: MuData, *, layer: PerOmic = None, harmonise: bool = False) -> MuData:
         """Return every training omic for every sample of `mdata`, in input units, observed values kept.
 
         In each omic, `layers["imputed"]` marks the filled entries, and `var` has each feature's held-out
         R2 for an absent omic (`r2_omic_hidden`) and for a scattered gap (`r2_entries_hidden`). Only the
-        default recipe measures them; the others leave NaN.
+        default recipe measures them; the others leave NaN. With `harmonise`, as in `transform`, all values
+        are in the training units.
         """
-        cohort, state = self.schema_.match(mdata, layer, batches=False), self._state
+        cohort, state = self._place(mdata, layer, harmonise, batches=False).cohort, self._state
         imputed = state.impute(tensors(z_scores)[0] for z_scores in self.schema_.in_blocks(cohort))
         with threads_for(cohort.omics.values()):
             predictions = ([omic.numpy() for omic in batch] for batch in imputed)
@@ -215,7 +216,11 @@ class Omidient(Unsupervised[Network]):
         return state
 
     def _embed_samples(self, samples: Cohort) -> dict[str, np.ndarray]:
-        return self._embed(self.schema_.standardise(samples), batches_of(samples))
+        batches = batches_of(samples)
+        if samples.batches is None and (n := len(self.schema_.batches)):
+            # A harmonised study is of the average batch.
+            batches = batches.expand(-1, n) / n
+        return self._embed(self.schema_.standardise(samples), batches)
 
     def _embed(
         self, z_scores: list[np.ndarray], batches: torch.Tensor | None = None

@@ -10,6 +10,7 @@ from mudata import MuData
 
 import omidient as om
 
+from ...models.transfer.subtypes import copy_with_subtypes
 from .cohorts import Lists, changes_to, from_mudata, layers_of, to_mudata
 
 
@@ -40,10 +41,10 @@ def _about(model: Any) -> Lists:
     }
 
 
-def annotate(model: bytearray, cohort: Lists) -> Lists:
+def annotate(model: bytearray, cohort: Lists, harmonise: bool) -> Lists:
     mdata = to_mudata(cohort)
     with changes_to(mdata) as changes:
-        revived(model).annotate(mdata, layer=layers_of(cohort))
+        revived(model).annotate(mdata, layer=layers_of(cohort), harmonise=harmonise)
     return changes
 
 
@@ -56,9 +57,19 @@ def apply(model: bytearray, name: str, cohort: Lists, options: Lists) -> Any:
     return from_mudata(value) if isinstance(value, MuData) else value
 
 
-def write(model: bytearray, path: str, overwrite: bool) -> None:
-    with om.io.atomic_write(path, overwrite=overwrite) as scratch:
-        scratch.write_bytes(model)
+def write(
+    model: bytearray, path: str, overwrite: bool, cohort: Lists | None, use_rep: str, key: str | None
+) -> None:
+    """With the subtypes that `cohort` has, if any."""
+    with om.io.atomic_write(path, overwrite=overwrite) as scratch, _scratch_file() as source:
+        (source if cohort else scratch).write_bytes(model)
+        if cohort:
+            copy_with_subtypes(source, to_mudata(cohort), use_rep, scratch, key)
+
+
+def carried_subtypes(model: bytearray) -> Lists | None:
+    carried = revived(model).subtypes_
+    return carried and {"suffix": carried.suffix, "centres": carried.centres, "markers": carried.markers}
 
 
 def read(path: str) -> Lists:

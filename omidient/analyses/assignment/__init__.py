@@ -1,0 +1,1 @@
+"""Giving new patients the subtypes that were found in others."""

@@ -1,0 +1,1 @@
+"""Whether subtypes replicate in another study."""
