@@ -70,6 +70,27 @@ def imputation(mdata: MuData, seed: int) -> list[Row]:
     return hide_and_score(training, test, imputers, [HIDDEN_SHARE], seed)[0].to_dict("records")
 
 
+def intervals(mdata: MuData, seed: int) -> Iterator[Row]:
+    """How often an imputed value's 95% interval holds the truth, in the test patients of `imputation`."""
+    model, rng = om.Omidient(progress=False, random_state=seed), np.random.default_rng(seed)
+    training, test = split(mdata, model, TEST_SHARE, seed)
+    model.fit(as_mudata(training))
+    trials = [("omic", {name: 1.0}) for name in test.omics]
+    trials += [("all but one omic", {k: 1.0 for k in test.omics if k != name}) for name in test.omics]
+    trials += [(f"{share:.0%}", dict.fromkeys(test.omics, share)) for share in (0.05, HIDDEN_SHARE, 0.8)]
+    for label, shares in trials:
+        given = as_mudata(test)
+        for name, share in shares.items():
+            given[name].X = np.where(rng.random(given[name].shape) < share, np.nan, given[name].X)
+        filled = model.impute(given)
+        for name in shares:
+            truth, layers = test.omics[name].values, filled[name].layers
+            inside = (layers["lower"] <= truth) & (truth <= layers["upper"])
+            hidden = layers["imputed"] & ~np.isnan(truth)
+            kind = model.schema_.omics[name].scaler.scale.kind
+            yield {"hidden": label, "omic": name, "scale": kind, "coverage": 100 * inside[hidden].mean()}
+
+
 def private_factors(seed: int) -> Iterator[Row]:
     """Two independent three-class factors in each omic: are they in its block, and one to a group?"""
     mdata = om.datasets.simulate(private_factors=(3, 3), random_state=seed)

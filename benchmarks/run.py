@@ -1,6 +1,6 @@
 """OMIDIENT beside its peers on every .h5mu of a folder, with default settings.
 
-python benchmarks/run.py FOLDER [--cohorts NAME ...] [--tasks subtyping imputation simulation]
+python benchmarks/run.py FOLDER [--cohorts NAME ...] [--tasks subtyping imputation intervals ...]
 """
 
 import argparse
@@ -13,7 +13,7 @@ from tqdm import tqdm
 
 from omidient.io.h5mu import read_h5mu
 
-TASKS = ("subtyping", "imputation", "simulation")
+TASKS = ("subtyping", "imputation", "intervals", "simulation")
 
 
 def show(title: str, rows: list[protocol.Row], index: str | list[str], values: list[str]) -> None:
@@ -58,6 +58,12 @@ def main() -> None:
             for row in protocol.imputation(cohorts[name], seed)
         ]
         show("Imputation", rows, ["hidden", "method"], ["r2", "pearson", "spearman"])
+    if "intervals" in args.tasks:
+        runs = [(name, seed) for name in cohorts for seed in seeds]
+        rows = [
+            row | {"cohort": name} for name, seed in runs for row in protocol.intervals(cohorts[name], seed)
+        ]
+        show("Intervals", rows, ["hidden", "scale"], ["coverage"])
     if "simulation" in args.tasks:
         factors = pd.DataFrame([row for seed in seeds for row in protocol.private_factors(seed)])
         print(f"\nPrivate factors\n{factors.drop(columns='omic').agg(['mean', 'min']).round(3).to_string()}")

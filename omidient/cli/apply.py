@@ -91,7 +91,9 @@ def fill(model_file: Path, source: Source, folder: ResultFolder, *, harmonise: b
     for name, adata in imputed.mod.items():
         typer.echo(f"{name}: filled {adata.layers['imputed'].sum():,} of {adata.X.size:,} values.")
         if adata.X.size <= MOST_CSV_VALUES:
-            files[f"imputed_{name}.csv"] = partial(_write_omic, adata, read.get(name) == SAMPLES_IN_ROWS)
+            write = partial(_write_omic, adata, read.get(name) == SAMPLES_IN_ROWS)
+            files[f"imputed_{name}.csv"] = partial(write, None)
+            files |= {f"{end}_{name}.csv": partial(write, end) for end in ("lower", "upper")}
     trust = pd.concat({name: adata.var for name, adata in imputed.mod.items()}, names=["omic", "feature"])
     folder.write({**files, **as_csv({"imputation_by_feature": trust.reset_index()})})
 
@@ -114,6 +116,6 @@ def _subtypes(mdata: MuData, model: Any, model_file: Path) -> tuple[dict[str, An
     return found
 
 
-def _write_omic(adata: AnnData, samples_in_rows: bool, path: Path) -> None:
-    table = adata.to_df() if samples_in_rows else adata.to_df().T
+def _write_omic(adata: AnnData, samples_in_rows: bool, layer: str | None, path: Path) -> None:
+    table = adata.to_df(layer) if samples_in_rows else adata.to_df(layer).T
     write_csv(table.reset_index(names="sample" if samples_in_rows else "feature"), path)

@@ -168,6 +168,11 @@ class Cohort:
         return np.any([omic.present for omic in self.omics.values()], axis=0)
 
     @property
+    def features(self) -> list[str]:
+        """The names of all the features, omic after omic."""
+        return [name for omic in self.omics.values() for name in omic.features.tolist()]
+
+    @property
     def n_features(self) -> int:
         return sum(len(omic.features) for omic in self.omics.values())
 

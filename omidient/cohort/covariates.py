@@ -1,5 +1,6 @@
 """Clinical covariates as model columns, coded the same way for training and for new samples."""
 
+import warnings
 from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Self
@@ -9,6 +10,7 @@ import pandas as pd
 from mudata import MuData
 
 from .annotations import as_classes, as_numeric, holds_numbers, sample_column
+from .disclosure import FEWEST_PATIENTS
 from .messages import quoted
 from .options import as_names
 
@@ -36,6 +38,19 @@ class Covariates:
                     f"{MAX_LEVELS}. Store numbers as numbers, or merge levels."
                 )
         return cls(levels)
+
+    def without_rare_levels(self, mdata: MuData, samples: pd.Index) -> Self:
+        """For a model that is kept: the effect of a level of a few patients would tell of their outcomes."""
+        levels = {}
+        for name, seen in self.levels.items():
+            sizes = as_classes(sample_column(mdata, name).loc[samples]).value_counts()
+            common = [level for level in seen if sizes[level] >= FEWEST_PATIENTS]
+            if few := [level for level in seen if level not in common]:
+                report = f"The level {quoted(few)} of covariate {name!r} has fewer than five samples"
+                warnings.warn(f"{report}, so it counts as unknown. Merge it with another.", stacklevel=3)
+            if common or not seen:
+                levels[name] = common
+        return type(self)(levels)
 
     def matrix(self, mdata: MuData) -> pd.DataFrame:
         """A column for each number and for each level but the first; NaN where a value is unknown or new."""

@@ -8,6 +8,7 @@ import pandas as pd
 
 from ..wording import Argument, InputError
 from .arrays import Omic
+from .disclosure import FEWEST_PATIENTS
 from .messages import first_entry, quoted
 
 KINDS = ("linear", "log", "counts", "proportion", "binary")
@@ -26,7 +27,7 @@ class Scale:
 
     kind: str
     offset: float
-    # Mean training count of each feature; empty unless kind is "counts".
+    # Mean training count of each feature, 0 if only a few samples have any; empty unless kind is "counts".
     profile: np.ndarray
 
     @classmethod
@@ -39,7 +40,12 @@ class Scale:
         kind = kind or _recognise(omic, seen)
         offset, profile = 0.0, np.empty(0, np.float32)
         if kind == "counts":
-            means = [np.nansum(b, axis=0) / np.maximum((b == b).sum(axis=0), 1) for _, b in omic.by_columns()]
+            means = [
+                np.nansum(b, axis=0)
+                / np.maximum((b == b).sum(axis=0), 1)
+                * ((b > 0).sum(axis=0) >= FEWEST_PATIENTS)
+                for _, b in omic.by_columns()
+            ]
             offset, profile = 1.0, np.concatenate(means).astype(np.float32)
         elif kind == "log":
             offset = float(np.quantile(seen[seen > 0], 0.05)) if (seen > 0).any() else 1.0

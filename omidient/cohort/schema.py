@@ -97,9 +97,12 @@ class Schema:
         schemas, ordered = {}, {}
         for name, omic in sorted(training.omics.items()):
             ordered[name] = omic.sorted().loaded()
-            scaler = Scaler.learn(ordered[name], kinds[name])
+            scaler = Scaler.learn(ordered[name], kinds[name], for_model=True)
             scaler.scale.check(name, ordered[name], training.samples)
-            checks.require_variation(name, scaler.sd)
+            if not scaler.sd.any():
+                checks.require_variation(name, Scaler.learn(ordered[name], kinds[name]).sd)
+                report = f"No feature of omic {name!r} differs in five samples, so nothing is learnt from it."
+                warnings.warn(f"{report} Merge rare features, or leave it out.", stacklevel=4)
             schemas[name] = OmicSchema(omic.features.tolist(), layers[name], int(omic.present.sum()), scaler)
         labels = [] if given.batches is None else given.batches.cat.categories.tolist()
         schema, cohort = cls(schemas, batch or "", labels), replace(training, omics=ordered)
@@ -158,37 +161,40 @@ class Schema:
     def restore(
         self,
         cohort: Cohort,
-        predictions: Iterable[Sequence[np.ndarray]],
+        predictions: Iterable[Sequence[Sequence[np.ndarray]]],
         r2_omic: Sequence[np.ndarray],
         r2_entries: Sequence[np.ndarray],
     ) -> dict[str, AnnData]:
         """Fill the gaps of each omic, in input units and the training order of features.
 
-        `predictions` are z-scores, a block of samples at a time. The R2 are by feature, NaN where unknown.
+        `predictions` come a block of samples at a time: for each omic the z-scores, then the lower and the
+        upper ends of their intervals. The R2 are by feature, NaN where unknown.
         """
-        copies = sum(len(omic.features) * (9 if omic.layer else 5) for omic in self.omics.values())
+        copies = sum(len(omic.features) * (17 if omic.layer else 13) for omic in self.omics.values())
         job = f"Every omic for {len(cohort.samples):,} samples"
         require_memory(len(cohort.samples) * copies, job, "Impute some of the samples at a time.")
         orders = [omic.sorted_features.get_indexer(pd.Index(omic.features)) for omic in self.omics.values()]
-        filled = [np.empty(omic.shape, omic.dtype) for omic in cohort.omics.values()]
+        filled = [[np.empty(omic.shape, omic.dtype) for _ in range(3)] for omic in cohort.omics.values()]
         gaps = [np.empty(omic.shape, bool) for omic in cohort.omics.values()]
         rows = slice(0, 0)
         for scores in predictions:
-            rows = slice(rows.stop, rows.stop + len(scores[0]))
+            rows = slice(rows.stop, rows.stop + len(scores[0][0]))
             for i, (name, omic) in enumerate(cohort.take(rows).omics.items()):
                 r2 = np.where(omic.present[:, None], _or_typical(r2_entries[i]), _or_typical(r2_omic[i]))
                 missing = np.isnan(omic.values)
-                values = np.where(
-                    missing, self.omics[name].scaler.restore(scores[i], omic.values, r2), omic.values
-                )
-                filled[i][rows], gaps[i][rows] = values[:, orders[i]], missing[:, orders[i]]
+                restored = self.omics[name].scaler.restore_with_bounds(scores[i], omic.values, r2)
+                for whole, part in zip(filled[i], restored, strict=True):
+                    whole[rows] = np.where(missing, part, omic.values)[:, orders[i]]
+                gaps[i][rows] = missing[:, orders[i]]
         omics = {}
         for i, (name, schema) in enumerate(self.omics.items()):
             trust = {"r2_omic_hidden": r2_omic[i][orders[i]], "r2_entries_hidden": r2_entries[i][orders[i]]}
+            values, lower, upper = filled[i]
             # The model reads new data from its training layer, so it can read this result too.
-            layers = {"imputed": gaps[i]} | ({schema.layer: filled[i].copy()} if schema.layer else {})
+            layers = {"imputed": gaps[i], "lower": lower, "upper": upper}
+            layers |= {schema.layer: values.copy()} if schema.layer else {}
             var = pd.DataFrame(trust, index=pd.Index(schema.features))
-            omics[name] = AnnData(filled[i], obs=pd.DataFrame(index=cohort.samples), var=var, layers=layers)
+            omics[name] = AnnData(values, obs=pd.DataFrame(index=cohort.samples), var=var, layers=layers)
         return omics
 
     def table(self) -> pd.DataFrame:

@@ -4,6 +4,7 @@ from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from typing import Self
 
+import numpy as np
 import torch
 from torch import Tensor
 
@@ -31,18 +32,6 @@ class Blocked:
         depth = scaler.scale.depth(omic)
         return cls(omic.shape, lambda c: torch.from_numpy(scaler.standardise(omic.block(c), c, depth)))
 
-    @classmethod
-    def side_by_side(cls, parts: Sequence["Blocked"]) -> Self:
-        def take(columns: slice) -> Tensor:
-            start, stop, pieces = columns.start, columns.stop, []
-            for part in parts:
-                if start < part.shape[1] and stop > 0:
-                    pieces.append(part.take(slice(max(start, 0), min(stop, part.shape[1]))))
-                start, stop = start - part.shape[1], stop - part.shape[1]
-            return pieces[0] if len(pieces) == 1 else torch.cat(pieces, dim=1)
-
-        return cls((parts[0].shape[0], sum(part.shape[1] for part in parts)), take)
-
     def __iter__(self) -> Iterator[tuple[slice, Tensor]]:
         return ((columns, self.take(columns)) for columns in blocks(self.shape[1], self.shape[0]))
 
@@ -52,6 +41,14 @@ class Blocked:
 
     def rows(self, mask: Tensor) -> Self:
         return self if mask.all() else self.map(lambda block, _: block[mask], int(mask.sum()))
+
+    def columns(self, wanted: np.ndarray) -> Tensor:
+        """The columns at some ascending positions, read a block at a time."""
+        parts = [torch.empty(self.shape[0], 0)]
+        for span in blocks(self.shape[1], self.shape[0]):
+            if len(inside := wanted[(wanted >= span.start) & (wanted < span.stop)]):
+                parts.append(self.take(slice(int(inside[0]), int(inside[-1]) + 1))[:, inside - inside[0]])
+        return torch.cat(parts, dim=1)
 
     def thinned(self, most: int) -> Self:
         """Evenly spaced columns, at most so many."""

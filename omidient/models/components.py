@@ -42,6 +42,13 @@ def padded_components(matrix: Tensor, rank: int) -> Tensor:
     return leading.new_zeros(len(matrix), leading.shape[1]).index_put_((rows,), leading)
 
 
+def within_span(vectors: Tensor, rows: Tensor) -> Tensor:
+    """The combinations of `rows` that lie nearest to `vectors`. Storing them adds no axis to `rows`."""
+    values, rotation = eigen(gram(Blocked.of(rows)))
+    inverse = torch.where(values > 1e-6 * values[-1], 1 / values, 0)
+    return (vectors @ rows.T) @ (rotation * inverse) @ rotation.T @ rows
+
+
 def gram(matrix: Blocked) -> Tensor:
     """The inner products of the rows."""
     return matrix.total(lambda block, _: block @ block.T)

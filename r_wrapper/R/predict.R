@@ -21,8 +21,10 @@
 #'
 #'   `imputeOmics()`: a MultiAssayExperiment with every omic of the fit for
 #'   every patient, in input units, with observed values kept. Its assay
-#'   `imputed` marks the others, and `diagnostics(fit, "imputation")` says how
-#'   far to trust them.
+#'   `imputed` marks the others, and the assays `lower` and `upper` hold their
+#'   95% intervals, which are missing for a published recipe or a fit of an
+#'   earlier release. `diagnostics(fit, "imputation")` says how far to trust
+#'   the values.
 #' @examplesIf omidientAvailable()
 #' data(miniACC)
 #' fit <- runOmidient(miniACC[, 1:80], names(miniACC)[c(1, 5)], nSteps = 20)

@@ -35,7 +35,7 @@
 #' @param byOmic Whether each omic has an inclusion rate of its own.
 #' @param nDraws,nFolds The draws that are kept, by default 1000; and the folds
 #'   for tuning and calibration, by default 10.
-#' @param clip A new value is held within the feature's training range, widened
+#' @param clip A new value is held within the feature's usual range, widened
 #'   to at least this many standard deviations from the mean; by default 3.
 #'   `Inf` lets any value through.
 #' @param maxFeatures Of a wider omic, the features most correlated with the

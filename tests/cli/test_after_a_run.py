@@ -122,6 +122,9 @@ def test_one_patients_table_of_one_omic(omidient, simulated, build):
     assert pd.read_csv("new/subtypes.csv", dtype=str)["sample"].tolist() == ["007"]
     for name, adata in model.impute(new).mod.items():
         np.testing.assert_allclose(pd.read_csv(f"filled/imputed_{name}.csv", index_col=0).T, adata.X, 1e-6)
+        for end in ("lower", "upper"):
+            written = pd.read_csv(f"filled/{end}_{name}.csv", index_col=0).T
+            np.testing.assert_allclose(written, adata.layers[end], 1e-6, equal_nan=False)
     assert read_h5mu("filled/imputed.h5mu")["meth"].layers["imputed"].all()
 
 

@@ -116,8 +116,9 @@ def test_classes_come_back_as_they_were_written(small, labels, tmp_path):
 
 def test_unknown_outcomes_are_left_out_and_a_class_of_one_is_borne(small):
     small.obs["y"] = [None] * 10 + ["rare"] + small.obs["subtype"].tolist()[11:]
-    expected = make().fit(small[10:].copy(), "y").predict(small)
-    pd.testing.assert_frame_equal(make().fit(small, "y").predict(small), expected)
+    with pytest.warns(UserWarning, match="'rare' of 'y' has fewer than five"):
+        known, whole = (make().fit(mdata, "y").predict(small) for mdata in (small[10:].copy(), small))
+    pd.testing.assert_frame_equal(whole, known)
 
 
 @pytest.mark.filterwarnings("ignore:The model does not fit 1 of")
@@ -151,7 +152,7 @@ def test_reconstructions_are_in_input_units_also_of_an_absent_omic(cohort, build
 def test_counts_and_shares_of_features(build, untidy):
     model = make(n_features={"mrna": 100, "meth": 0.25, "mutation": 1.0}).fit(build(**untidy))
     counts = {omic: len(names) for omic, names in model.selected_features_.items()}
-    assert counts == {"mrna": 60, "meth": 10, "mirna": 2, "mutation": 15}
+    assert counts == {"mrna": 60, "meth": 10, "mirna": 2, "mutation": (untidy["mutation"].sum() >= 5).sum()}
     assert not {"flat", "never"} & set(model.selected_features_["mrna"])
 
 
@@ -208,7 +209,7 @@ def test_a_search_without_an_outcome_is_scored_on_hidden_entries_of_all_features
         ({"search_space": {"depth": [1]}}, {}, "names 'depth'"),
         ({"search_space": {"cost": [1]}}, {}, "n_trials"),
         ({"device": "abacus"}, {}, "cannot use the device"),
-        ({}, {"outcome": "id"}, "two classes of at least two"),
+        ({}, {"outcome": "id"}, "two classes of at least five"),
         ({}, {"edges": {"rna": [("a", "b")]}}, "names 'rna'"),
         ({}, {"edges": {"mrna": [(1, 2)]}}, "No edge joins"),
         ({}, {"edges": {"mrna": [("mrna_1", "mrna_2", -1)]}}, "weights '-1'"),

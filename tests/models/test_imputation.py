@@ -7,7 +7,7 @@ from sklearn.linear_model import RidgeCV
 
 import omidient as om
 from omidient.models.components import leading_components
-from omidient.models.imputation import imputer
+from omidient.models.imputation import axes, imputer
 from omidient.models.imputation.gaps import GapFiller
 
 
@@ -97,7 +97,8 @@ def test_a_covariance_cut_short_still_imputes(build, omics, monkeypatch):
     mrna, meth = omics
     training, new = build(mrna=mrna[:300], meth=meth[:300]), build(mrna=mrna[300:])
     whole = r2(fit(training).impute(new)["meth"].X, meth[300:], meth[:300])
-    monkeypatch.setattr(imputer, "MAX_RANK", 60)
+    monkeypatch.setattr(axes, "MAX_RANK", 60)
+    monkeypatch.setattr(axes, "MIN_RANK", 30)
     assert r2(fit(training).impute(new)["meth"].X, meth[300:], meth[:300]) > whole - 0.03
 
 
@@ -108,7 +109,7 @@ def test_gap_filling_is_the_gaussian_conditional_mean():
     row = torch.randn(50, generator=generator)
     expected = covariance[:20, 20:] @ torch.linalg.solve(covariance[20:, 20:], row[20:])
     row[:20] = torch.nan
-    assert_allclose(filler.fill(row[None])[0, :20], expected, atol=1e-3)
+    assert_allclose((filler.weights(row[None]) @ filler.rows)[0, :20], expected, atol=1e-3)
 
 
 @pytest.mark.parametrize("shape", [(30, 200), (200, 30), (150, 400), (400, 150)])

@@ -90,7 +90,8 @@ def test_scores_are_least_squares_and_the_error_is_theirs(method, tables, build)
     mdata = build(**tables)
     model = fit(mdata, method, balance=0)
     whole = pd.concat(tables.values(), axis=1)
-    normalised = ((whole - whole.min()) / (whole.max() - whole.min())).to_numpy()
+    low, high = np.sort(whole, axis=0)[:5].mean(axis=0), np.sort(whole, axis=0)[-5:].mean(axis=0)
+    normalised = ((whole - low) / (high - low)).clip(lower=0).to_numpy()
     loadings, scores = (
         pd.concat(model.loadings_.values()).loc[whole.columns].to_numpy(),
         model.transform(mdata),

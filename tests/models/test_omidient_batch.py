@@ -79,11 +79,11 @@ def test_a_batch_may_lack_an_omic_or_hold_one_patient(plated, build):
 
 def test_small_batches_keep_their_biology_and_lose_a_real_shift():
     generator = torch.Generator().manual_seed(0)
-    batches, x = torch.eye(50).repeat(4, 1), torch.randn(200, 2, generator=generator)
+    batches, x = torch.eye(50).repeat(5, 1), torch.randn(250, 2, generator=generator)
     shifts = 5 * torch.randn(50, generator=generator)
     x[:, 1] += batches @ shifts
     centres = batch_effects(x, batches)
-    # The plain means of four patients would have a standard deviation of 0.5.
+    # The plain means of five patients would have a standard deviation of 0.45.
     assert centres[:, 0].std() < 0.15
     assert (centres[:, 1] - shifts).std() < 0.6
 

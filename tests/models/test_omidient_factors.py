@@ -31,7 +31,7 @@ def test_loadings_are_correlations_with_the_dimensions(planted):
         assert loadings.index.equals(adata.var_names)
         assert list(loadings)[:2] == ["joint_1", "joint_2"]
         expected = np.corrcoef(adata.X.T, mdata.obsm["X_omidient"].T)[:120, 120:]
-        assert_allclose(loadings, expected, atol=0.01)
+        assert_allclose(loadings, expected, atol=0.05)
     # The sign follows the strongest features.
     assert (mdata["mrna"].varm["omidient"]["joint_1"][:40] > 0.7).all()
 

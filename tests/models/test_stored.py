@@ -3,9 +3,10 @@
 from pathlib import Path
 
 import mudata
+import numpy as np
 import pandas as pd
 import pytest
-from numpy.testing import assert_allclose
+from numpy.testing import assert_allclose, assert_array_equal
 
 import omidient as om
 
@@ -44,6 +45,7 @@ def test_stored_omidient_imputes_as_it_did(name):
     model, stored = opened(name)
     for omic, filled in model.impute(stored).mod.items():
         assert_allclose(filled.X, stored.obsm[f"imputed_{omic}"], rtol=1e-2, atol=1e-3)
+        assert_array_equal(np.isnan(filled.layers["lower"]), filled.layers["imputed"])
 
 
 def test_stored_deepview_predicts_and_reconstructs_as_it_did():

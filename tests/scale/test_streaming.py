@@ -54,7 +54,8 @@ def test_a_panel_fills_the_gaps_of_a_very_wide_omic(monkeypatch):
     monkeypatch.setattr(blocked, "WIDEST_WHOLE", 500)
     monkeypatch.setattr(blocked, "PANEL", 300)
     filled = fit(mdata).impute(mdata)
-    assert error(filled) < 1.1 * whole < 0.9 * truth.var(axis=0).mean()
+    assert error(filled) < 1.1 * whole
+    assert whole < 0.9 * truth.var(axis=0).mean()
     assert filled["meth"].var["r2_omic_hidden"].notna().sum() == 300
 
 

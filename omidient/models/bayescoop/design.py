@@ -7,6 +7,7 @@ import numpy as np
 from scipy.special import logit
 
 from ...cohort import blocks
+from ...cohort.disclosure import ends_of
 from .likelihoods import BINARY, CONTINUOUS, COUNT, Response, expand
 
 
@@ -60,7 +61,7 @@ class Terms:
     def learn(
         cls, values: np.ndarray, rows: np.ndarray, score: np.ndarray, most: int | None, clip: float | None
     ) -> Self:
-        """Keep the columns that vary in `rows`; of more than `most`, those most correlated with `score`."""
+        """Keep the columns that vary in five of `rows`; of over `most`, those that best follow `score`."""
         parts = [_describe(values[rows, part], score) for part in blocks(values.shape[1], len(values))]
         mean, sd, low, high, covariance = np.hstack([np.empty((5, 0)), *parts])
         columns = np.flatnonzero(high > low)
@@ -75,8 +76,8 @@ class Terms:
 
 
 def _describe(values: np.ndarray, score: np.ndarray) -> np.ndarray:
-    """Rows: each column's mean, SD, least and greatest value, and its product with `score`."""
-    low, high = np.fmin.reduce(values, axis=0), np.fmax.reduce(values, axis=0)
+    """Rows: each column's mean, SD, lower and upper end, and its product with `score`."""
+    low, high, _ = ends_of(values)
     gaps = np.isnan(values)
     count = np.maximum(len(values) - gaps.sum(axis=0), 2)
     mean = values.sum(axis=0, dtype=np.float64, where=~gaps) / count

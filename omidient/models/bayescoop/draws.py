@@ -46,8 +46,10 @@ class Draws(NamedTuple):
         return self.coefficients.mean(axis=0)
 
     def deviations(self, most: int) -> np.ndarray:
-        """How far the effects of the first draws lie from their mean."""
-        return (self.coefficients[:most] + self.jitter[:most] - self.mean).astype(np.float32)
+        """How far the effects of some draws lie from their mean. Where it can, it takes one of a pair."""
+        step = 2 if 2 * most <= len(self.jitter) else 1
+        some = slice(0, most * step, step)
+        return (self.coefficients[some] + self.jitter[some] - self.mean).astype(np.float32)
 
 
 def draw(

@@ -8,6 +8,7 @@ import numpy as np
 import pandas as pd
 from scipy import sparse
 
+from ...cohort.disclosure import FEWEST_PATIENTS
 from ...cohort.folds import stratified_folds
 from ...jobs import run_jobs
 from ..progress import Progress, tracking
@@ -90,13 +91,18 @@ def _training_rows(target: Target, plan: Plan) -> list[np.ndarray]:
     family, y, time = target.response
     n_folds = min(plan.n_folds, len(np.unique(target.subjects)))
     folds = stratified_folds(len(y), n_folds, plan.seed, strata=[time, y], subjects=target.subjects)
-    for kept in (y[~fold] for fold in folds):
+    checks = [
+        (y, FEWEST_PATIENTS, "Only"),
+        *((y[~f], MIN_INFORMATIVE, "With one fold held out, only") for f in folds),
+    ]
+    for kept, fewest, only in checks:
         usual = (kept == 0).sum() if family == SURVIVAL else np.unique_counts(kept).counts.max(initial=0)
-        if len(kept) - usual < MIN_INFORMATIVE:
+        # Five different numbers are five that inform, though one of them is the commonest.
+        if len(kept) - usual < fewest and (usual > 1 or family == SURVIVAL or fewest < FEWEST_PATIENTS):
             what = "have an event" if family == SURVIVAL else "differ from the commonest outcome"
             raise ValueError(
-                f"With one fold held out, only {len(kept) - usual} of {len(kept)} samples {what}, and a fit "
-                f"needs {MIN_INFORMATIVE}. Add such samples, from more subjects, or choose another outcome."
+                f"{only} {len(kept) - usual} of {len(kept)} samples {what}, and a fit needs {fewest}. "
+                "Add such samples, from more subjects, or choose another outcome."
             )
     return [np.flatnonzero(~fold) for fold in folds]
 

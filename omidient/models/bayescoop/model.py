@@ -23,6 +23,7 @@ from ...cohort import (
     read_outcome,
     whole_number,
 )
+from ...cohort.disclosure import most_axes
 from ...jobs import within_memory
 from ...wording import Argument, InputError, Option, Verb
 from ..contract import JOINT, Model
@@ -39,7 +40,7 @@ log = logging.getLogger("omidient")
 
 NAMED_RHOS = {"cv": [0.0, 0.1, 0.5, 1.0], "sample": [np.nan]}
 # Enough to give a new sample's posterior SD to within a tenth.
-STORED_DRAWS = 200
+STORED_DRAWS, FEWEST_DRAWS = 200, 2
 
 
 @dataclass(kw_only=True, eq=False, repr=False)
@@ -65,8 +66,8 @@ class BayesCOOP(Model[Posterior]):
     n_draws, n_folds
         The draws that are kept, and the folds for tuning and calibration.
     clip
-        A new value is held within the feature's training range, widened to at least this many standard
-        deviations from the mean. None lets any value through.
+        A new value is held within the feature's usual training range, widened to at least this many
+        standard deviations from the mean. None lets any value through.
     max_features
         Of a wider omic, each fold and the final fit keep the features most correlated with the outcome.
     omics, layer, scale, progress, random_state
@@ -158,7 +159,11 @@ class BayesCOOP(Model[Posterior]):
             )
         known = given.samples[given.known]
         question = Question(
-            given.columns, given.kind, given.classes, Covariates.learn(mdata, covariates, known), exposure
+            given.columns,
+            given.kind,
+            given.classes,
+            Covariates.learn(mdata, covariates, known).without_rare_levels(mdata, known),
+            exposure,
         )
         if leaked := set(question.covariates.levels) & set(given.columns):
             raise ValueError(f"{quoted(leaked)} is the outcome, so it cannot be a covariate too.")
@@ -264,7 +269,9 @@ class BayesCOOP(Model[Posterior]):
             fitted = fitting.fit(tables, target, self._plan(), self.progress)
         effects = summaries.effects(fitted.draws)
         results = summaries.describe(fitted, effects, target, outcome, list(schema.omics), covariates.columns)
-        deviations = fitted.draws.deviations(STORED_DRAWS)
+        # Each draw is an axis over the features, as is each column of the effects.
+        room = most_axes(min(omic.n_samples for omic in schema.omics.values())) - len(summaries.EFFECTS)
+        deviations = fitted.draws.deviations(min(STORED_DRAWS, max(room, FEWEST_DRAWS)))
         state = Posterior(question, fitted.terms, effects.to_numpy(), deviations, fitted.calibration, results)
         held_out = state.predict(fitted.held_out, target.offset).set_axis(cohort.samples)
         return state, held_out.assign(**_observed(outcome.of(cohort.samples))).sort_index()

@@ -1,6 +1,6 @@
 """Stage 2, decoders of the kept features, and stage 3, the code of any sample under them."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import repeat
 from typing import Self
 
@@ -9,9 +9,10 @@ import pandas as pd
 import torch
 from torch import Tensor
 
+from ...cohort.disclosure import most_axes
 from ..components import leading_components
 from ..training import Trainer, fading, map_tensors
-from .decoder import Decoder, Network, measured, principal_codes, train
+from .decoder import Decoder, Network, count_present, measured, principal_codes, train
 from .settings import Settings
 
 # Most codes start inside the unit ball, so that a sample's distance from the centre is not lost.
@@ -53,7 +54,9 @@ class Embedding:
         network, history = train(
             chosen, start, loss, settings, trainer, narrowest=narrowest, spread=SPREAD, confined=True
         )
-        codes, fitted = network.codes, torch.cat([each(network.codes) for each in network.decoders], dim=1)
+        codes = network.codes
+        decoders = [_narrowed(*pair, codes) for pair in zip(network.decoders, chosen, strict=True)]
+        fitted = torch.cat([each(codes) for each in decoders], dim=1)
         precision = (codes.T @ codes / len(codes) + 1e-4 * torch.eye(codes.shape[1])).inverse()
         noise = (matrix - fitted).square().nanmean() + 0.01
         # Laid out as a file would return them: the rounding of a product depends on that.
@@ -61,7 +64,7 @@ class Embedding:
             (fitted.T @ codes @ precision / len(codes)).contiguous(),
             (noise * precision).contiguous(),
         )
-        return cls(kept, network.decoders, slopes, prior), history
+        return cls(kept, decoders, slopes, prior), history
 
     def choose(self, omics: list[Tensor]) -> list[Tensor]:
         return [omic[:, columns] for omic, columns in zip(omics, self.kept, strict=True)]
@@ -105,6 +108,15 @@ class Embedding:
             after_step=Network.confine,
         )
         return network.codes
+
+
+def _narrowed(decoder: Decoder, omic: Tensor, codes: Tensor) -> Decoder:
+    """The decoder, held to the leading axes of what it decodes: its last layer could span a small cohort."""
+    most = most_axes(count_present(omic))
+    if min(decoder.weight.shape[0], decoder.weight.shape[1] + 1) <= most:
+        return decoder
+    axes = leading_components(decoder(codes[~omic.isnan().all(dim=1)]).T, most)
+    return replace(decoder, weight=axes @ (axes.T @ decoder.weight), bias=axes @ (axes.T @ decoder.bias))
 
 
 def _filled(matrix: Tensor) -> Tensor:

@@ -37,7 +37,7 @@ from ..tuning import candidates
 from .decoder import LARGEST_BATCH, WIDEST
 from .embedding import Embedding
 from .graph import Edges, laplacians
-from .predictor import COSTS, Predictor, cross_validate, metric, require_learnable
+from .predictor import COSTS, Predictor, cross_validate, learnable, metric
 from .ranking import best_features, score_features
 from .search import SPACE, Search, checked_space
 from .settings import SHARE, FeatureCount, Settings, checked
@@ -266,11 +266,11 @@ class DeepViewLearn(Model[State]):
         cohort: Cohort,
     ) -> State:
         device, graphs = usable_device(self.device), laplacians(edges, cohort)
-        widths = {name: int((omic.scaler.sd > 0).sum()) for name, omic in schema.omics.items()}
+        widths = {name: max(1, int((omic.scaler.sd > 0).sum())) for name, omic in schema.omics.items()}
         settings = Settings.resolve(self.get_params(), widths)
         costs = (self.search_space or {}).get("cost") or ([self.cost] if self.cost else COSTS)
         if outcome is not None:
-            require_learnable(outcome := outcome.of(cohort.samples))
+            used = learnable(outcome := outcome.of(cohort.samples))
         omics, tables = _tensors(schema.standardise(cohort)), {}
         if self.n_trials:
             search = Search(omics, outcome, len(cohort.samples), graphs, costs, device, self.random_state)
@@ -291,11 +291,12 @@ class DeepViewLearn(Model[State]):
         # The predictor learns from codes that were found as those of new samples will be.
         codes, predictor = embedding.place(omics), None
         if outcome is not None:
-            merits = cross_validate(codes, outcome, costs, self.random_state)
+            outcome = outcome.of(outcome.samples[used])
+            merits = cross_validate(codes[used], outcome, costs, self.random_state)
             chosen = np.arange(len(costs)) == merits.argmax()
             table = {"cost": costs, "metric": metric(outcome), "score": merits, "chosen": chosen}
             tables["predictor"] = pd.DataFrame(table)
-            predictor = Predictor.learn(codes, outcome, costs[int(merits.argmax())], self.random_state)
+            predictor = Predictor.learn(codes[used], outcome, costs[int(merits.argmax())], self.random_state)
             log.info("Cross-validated %s on %s: %.3f", metric(outcome), quoted(outcome.columns), merits.max())
         return State(embedding, Summary.measure(scores, embedding, omics, codes), predictor, labels, tables)
 

@@ -1,5 +1,6 @@
 """Support vector machines on the codes, for classes, numbers and survival, kept as plain arrays."""
 
+import warnings
 from collections.abc import Sequence
 from dataclasses import dataclass
 from itertools import combinations
@@ -8,24 +9,31 @@ from typing import Self
 import numpy as np
 from scipy.optimize import minimize
 from sklearn.kernel_approximation import Nystroem
+from sklearn.linear_model import Ridge
 from sklearn.metrics import r2_score
 from sklearn.metrics.pairwise import rbf_kernel
 from sklearn.svm import SVC, SVR
 
 from ...cohort import Outcome, blocks, quoted
+from ...cohort.disclosure import FEWEST_PATIENTS
 from ...cohort.folds import stratified_folds
 from ...jobs import run_jobs
 from ...stats.survival import concordance
+from .centres import group_means
 
 COSTS = (0.1, 1.0, 10.0, 100.0)
 N_FOLDS = 5
 # The ranking machine's limits, which make it linear in the number of samples.
 N_LANDMARKS, N_RIVALS = 200, 200
+MOST_CENTRES, RIDGE = 300, 1e-6
 
 
 @dataclass(frozen=True)
 class Predictor:
-    """Gaussian kernels about `support`, weighted into one output, or one for each pair of `classes`."""
+    """Gaussian kernels about `support`, weighted into one output, or one for each pair of `classes`.
+
+    A machine's support vectors are patients. So what is kept is its least-squares copy on means of groups.
+    """
 
     support: np.ndarray
     gamma: float
@@ -45,14 +53,15 @@ class Predictor:
             support, weights, intercepts = _ranker(codes, outcome, gamma, cost, seed)
         else:
             support, weights, intercepts = _regressor(codes, outcome.values, gamma, cost)
-        return cls(support.astype(np.float32), gamma, weights, intercepts, classes)
+        outputs = cls(support, gamma, weights, intercepts, classes)._outputs(codes)
+        centres = group_means(codes, outputs, MOST_CENTRES).astype(np.float32)
+        copy = Ridge(RIDGE * len(codes) / len(centres)).fit(rbf_kernel(codes, centres, gamma=gamma), outputs)
+        weights = np.ascontiguousarray(copy.coef_.reshape(-1, len(centres)).T)
+        return cls(centres, gamma, weights, copy.intercept_, classes)
 
     def predict(self, codes: np.ndarray) -> dict[str, np.ndarray]:
         """The `prediction`; for classes also its `margin`, the narrowest win over any other class."""
-        outputs = np.tile(self.intercepts, (len(codes), 1))
-        for rows in blocks(len(codes), len(self.support)) if len(self.support) else []:
-            kernel = rbf_kernel(codes[rows].astype(np.float64), self.support, gamma=self.gamma)
-            outputs[rows] += kernel @ self.weights
+        outputs = self._outputs(codes)
         if not len(self.classes):
             return {"prediction": outputs[:, 0]}
         margins = np.full((len(codes), len(self.classes)), np.inf)
@@ -60,16 +69,36 @@ class Predictor:
             margins[:, pair] = np.minimum(margins[:, pair], np.column_stack([output, -output]))
         return {"prediction": self.classes[margins.argmax(axis=1)], "margin": margins.max(axis=1)}
 
+    def _outputs(self, codes: np.ndarray) -> np.ndarray:
+        outputs = np.tile(self.intercepts, (len(codes), 1))
+        for rows in blocks(len(codes), len(self.support)) if len(self.support) else []:
+            kernel = rbf_kernel(codes[rows].astype(np.float64), self.support, gamma=self.gamma)
+            outputs[rows] += kernel @ self.weights
+        return outputs
 
-def require_learnable(outcome: Outcome) -> None:
-    """Every training fold must keep two classes, or an event."""
-    if outcome.classes and (np.bincount(outcome.values.astype(int)) >= 2).sum() < 2:
+
+def learnable(outcome: Outcome) -> np.ndarray:
+    """Which samples the predictor learns from: not those of a class so small that it would point at them."""
+    column, used = outcome.columns[0], np.ones(len(outcome.values), bool)
+    if outcome.classes:
+        sizes = np.bincount(outcome.values.astype(int), minlength=len(outcome.classes))
+        if (sizes >= FEWEST_PATIENTS).sum() < 2:
+            raise ValueError(
+                f"Column {column!r} needs two classes of at least five samples each, "
+                f"but holds {quoted(outcome.classes)}. Merge its classes, or choose another outcome."
+            )
+        used = sizes[outcome.values.astype(int)] >= FEWEST_PATIENTS
+        if few := [name for name, n in zip(outcome.classes, sizes, strict=True) if 0 < n < FEWEST_PATIENTS]:
+            warnings.warn(
+                f"The class {quoted(few)} of {column!r} has fewer than five samples, so it is never "
+                "predicted. Merge it with another.",
+                stacklevel=2,
+            )
+    if outcome.events.sum() < FEWEST_PATIENTS:
         raise ValueError(
-            f"Column {outcome.columns[0]!r} needs two classes of at least two samples each, "
-            f"but holds {quoted(outcome.classes)}. Merge its classes, or choose another outcome."
+            f"Column {outcome.columns[-1]!r} has fewer than five events. Choose another outcome."
         )
-    if outcome.events.sum() < 2:
-        raise ValueError(f"Column {outcome.columns[-1]!r} has fewer than two events. Choose another outcome.")
+    return used
 
 
 def held_out_folds(n_samples: int, outcome: Outcome | None, seed: int) -> list[np.ndarray]:

@@ -9,6 +9,7 @@ import torch
 from torch import Tensor
 from torch.nn.functional import normalize
 
+from ..components import within_span
 from .embedding import Embedding
 
 
@@ -25,7 +26,8 @@ class Summary:
         cls, scores: list[Tensor], embedding: Embedding, omics: list[Tensor], codes: np.ndarray
     ) -> Self:
         r2, correlations = [], []
-        for omic, fitted in zip(embedding.choose(omics), embedding.decode(codes), strict=True):
+        parts = zip(embedding.choose(omics), embedding.decode(codes), embedding.decoders, strict=True)
+        for omic, fitted, decoder in parts:
             r2.append((1 - (omic - fitted).square().nanmean(dim=0)).numpy())
             present = ~omic.isnan().all(dim=1)
             own = torch.from_numpy(codes)[present]
@@ -33,7 +35,8 @@ class Summary:
                 normalize(omic[present].nan_to_num(), dim=0),
                 normalize(own - own.mean(0), dim=0),
             )
-            correlations.append((features.T @ dimensions).numpy())
+            axes = torch.cat([decoder.weight.T, decoder.bias[None]])
+            correlations.append(within_span(dimensions.T @ features, axes).T.contiguous().numpy())
         return cls([score.numpy() for score in scores], r2, correlations)
 
     def feature_tables(self, kept: list[Tensor], dimensions: list[str]) -> list[pd.DataFrame]:

@@ -1,5 +1,7 @@
 """Scattered gaps within one omic: the Gaussian conditional mean, given the sample's other entries."""
 
+from functools import cached_property
+
 import torch
 from scipy import sparse
 from torch import Tensor
@@ -7,7 +9,7 @@ from torch import Tensor
 from ...cohort import Omic, Scaler
 from ...cohort.arrays import empty_rows
 from ..blocked import Blocked, panel
-from ..components import leading_components
+from ..components import eigen, leading_components
 
 # A sample covariance overstates what features say of each other; twice their own noise offsets that.
 NOISE_FACTOR = 2.0
@@ -15,6 +17,8 @@ NOISE_FLOOR = 0.03
 TOLERANCE = 1e-8
 MAX_ITERATIONS = 200
 N_FOLDS, RANK = 5, 512
+# Of the entries of held-out patients.
+HIDDEN_SHARE = 0.3
 
 
 class GapFiller:
@@ -29,13 +33,23 @@ class GapFiller:
         precision = (self.factors @ self.factors.T).double() + torch.eye(len(rows))
         self.preconditioner = torch.cholesky_inverse(torch.linalg.cholesky(precision)).float()
 
-    def fill(self, scores: Tensor) -> Tensor:
-        """Return `scores` with each NaN replaced; a row that is all NaN becomes zero."""
-        filled, rows = scores.nan_to_num(), partly_missing(scores)
-        if len(rows):
-            gapped = scores[rows]
-            filled[rows] = torch.where(gapped.isnan(), self.weights(gapped) @ self.rows, gapped)
-        return filled
+    def error_variance(self, seen: Tensor) -> Tensor:
+        """Of each entry, for samples of which a share q is `seen`: its noise, and the doubt on the axes.
+
+        noise_j + sum_k rows_kj^2 / (n (1 + q strength_k)), in the eigenvectors k of the whitened covariance
+        """
+        strengths, squares, noise = self._spectrum
+        # No error is promised to be smaller than those that the intervals were calibrated on.
+        share = seen.float().mean(1, keepdim=True).clamp(max=1 - HIDDEN_SHARE)
+        return (1 / (1 + share * strengths)) @ squares + noise
+
+    @cached_property
+    def _spectrum(self) -> tuple[Tensor, Tensor, Tensor]:
+        strengths, vectors = eigen(self.factors @ self.factors.T)
+        squares = (vectors.T @ self.rows).square_() / self.n_samples
+        n_strongest = max(1, min(40, self.n_samples // 8, squares.shape[1] // 8))
+        noise = (1 - squares[-n_strongest:].sum(0)).clamp(min=0)
+        return strengths.clamp(min=0), squares, noise + NOISE_FLOOR
 
     def weights(self, scores: Tensor) -> Tensor:
         """The combination of `rows` that is expected for each sample."""

@@ -1,84 +1,96 @@
-"""The covariance of a training cohort, and imputation from it."""
+"""A summary of a training cohort's covariance, and imputation from it."""
 
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
-from functools import cached_property, lru_cache, partial
-from typing import Self
+from functools import cached_property, lru_cache
+from itertools import accumulate, pairwise
+from typing import NamedTuple, Self
 
 import torch
 from torch import Tensor
-from torch.nn.functional import normalize
 
-from ..blocked import WIDEST_WHOLE, Blocked
-from ..components import gram, leading_components
+from ..blocked import Blocked
+from .axes import Axes, stored_rank
+from .couplings import Couplings
 from .gaps import GapFiller, has_omic, partly_missing
-from .regression import Regression, Rows
+from .links import Links, find_links
+from .regression import Predictor, Regression, Rows
+from .whole import WholeCohort
 
-MAX_RANK, MIN_RANK = 1024, 256
-STORED_VALUES = 50_000_000
 # Far outliers among the inputs would be extrapolated.
 MAX_SCORE = 6.0
-# So many pairs of features are searched for direct links. A rehearsal, which is repeated in each fold of
-# every fit, searches fewer, and so errs on the low side.
-LINK_PAIRS, REHEARSED_PAIRS = 50_000_000, 10_000_000
-# Likewise it predicts each of many omics from only a few, or its cost would grow with their square.
+# Pairs of features x patients that are searched for links.
+LINK_EFFORT = 2e9
+# A rehearsal predicts each of many omics from only a few, or its cost would grow with their square.
 MANY_OMICS, REHEARSED_OMICS = 8, 3
+# A regression reads so many joint axes of its inputs, or half as many as it has patients.
+MOST_INPUT_AXES = 384
+
+
+class Guess(NamedTuple):
+    """An omic's z-scores with the gaps filled, and the size of the error that is expected of each."""
+
+    scores: Tensor
+    spread: Tensor
+    # Which samples had some of the omic.
+    has_omic: Tensor
+
+
+@dataclass(frozen=True)
+class Ties:
+    """What joins the omics' axes, and the features themselves."""
+
+    couplings: Couplings
+    within: Links
+    across: Links
 
 
 @dataclass(frozen=True)
 class Imputer:
-    """The training z-scores rotated onto their principal axes: their covariance, but not their rows."""
+    """Each omic's leading axes, a third as many as its patients at most, and what ties the omics together."""
 
+    # Axes x features: rows' rows / n_samples is the omic's covariance on them.
     rows: list[Tensor]
-    # Each feature's variance along the axes that a large cohort has beyond those kept.
+    # Each feature's variance off the axes.
     variance_cut: list[Tensor]
-    # There an omic predicts from its own axes only: those that the target chose would flatter chance ties.
-    own_axes: list[Tensor]
     n_samples: list[int]
-    # For each omic, the map from `rows` to centred rows of just the samples that had it, and to their mean.
-    # Empty where every sample had it.
-    subsets: list[Tensor]
-    centres: list[Tensor]
-    # A feature whose variance comes from one or two patients, as a rare mutation's does, co-varies by
-    # chance: its predictions shrink by one over the effective number of patients behind it.
+    # A feature whose variance comes from a few patients co-varies by chance: its predictions shrink by one
+    # over the effective number of patients behind it.
     reliabilities: list[Tensor]
+    # Files of formats 1 and 2 have the second in place of the first.
+    ties: Ties | None
+    whole: WholeCohort | None
 
     @classmethod
-    def learn(cls, filled: list[Blocked], present: Tensor, *, rotate: bool = True) -> Self:
+    def learn(
+        cls, filled: list[Blocked], present: Tensor, names: Sequence[str], effort: float = LINK_EFFORT
+    ) -> Self:
         """Learn from z-scores without gaps, zero where `present` (omics x samples) is false.
 
-        The rotation changes no prediction, so an imputer that is never stored may skip it.
+        `names` are those of all the features, omic after omic.
         """
-        axes, own_axes = _axes(filled, rotate)
-        subsets, centres = [], []
-        for has in present:
-            centre = axes[has].mean(0)
-            subset = torch.empty(0)
-            if not has.all():
-                centred = axes[has] - centre
-                subset = leading_components(centred, MAX_RANK).T @ centred
-            subsets.append(subset)
-            centres.append(centre)
-        measured = [omic.collect(lambda block, _: _rotated(block, axes)) for omic in filled]
-        rows, cuts, reliabilities = map(list, zip(*measured, strict=True))
-        n_samples = present.sum(1).tolist()
-        variance_cut = [cut / n for cut, n in zip(cuts, n_samples, strict=True)]
-        return cls(rows, variance_cut, own_axes, n_samples, subsets, centres, reliabilities)
+        most, n_samples = stored_rank(len(names), len(filled)), present.sum(1).tolist()
+        axes = [Axes.learn(omic, has, most) for omic, has in zip(filled, present, strict=True)]
+        couplings = Couplings.learn(axes, present)
+        ties = Ties(couplings, *find_links(filled, axes, couplings.overlaps, names, effort))
+        _, rows, rests, reliabilities = map(list, zip(*axes, strict=True))
+        cuts = [rest / n for rest, n in zip(rests, n_samples, strict=True)]
+        return cls(rows, cuts, n_samples, reliabilities, ties, None)
 
     def fill_gaps(self, scores: list[Tensor]) -> list[Tensor]:
         """Fill scattered gaps from the same omic; an absent omic becomes zero."""
         return [self._fill(omic, values) for omic, values in enumerate(scores)]
 
-    def impute(self, batches: Iterable[list[Tensor]]) -> Iterator[list[Tensor]]:
+    def impute(self, batches: Iterable[list[Tensor]]) -> Iterator[list[Guess]]:
         """Predict each omic from the sample's other omics, then correct that by its own measured entries."""
         regression = lru_cache(maxsize=2 * len(self.rows))(self._regression)
         for scores in batches:
             known = self._known(scores)
             yield [self._impute(target, omic, known, regression) for target, omic in enumerate(scores)]
 
-    def rehearse(self, whole: list[Tensor], gapped: list[Tensor]) -> Iterator[tuple[Tensor, Tensor]]:
+    def rehearse(self, whole: list[Tensor], gapped: list[Tensor]) -> Iterator[tuple[Guess, Guess]]:
         """For each omic in turn, impute it in `whole` as if it were absent, and its gaps in `gapped`."""
-        regression = lru_cache(maxsize=len(self.rows))(partial(self._regression, pairs=REHEARSED_PAIRS))
+        regression = lru_cache(maxsize=len(self.rows))(self._regression)
         known = self._known(whole), self._known(gapped)
         for target, used in enumerate(self._closest_omics()):
             of_whole, of_gapped = ((filled, present & used) for filled, present in known)
@@ -87,11 +99,9 @@ class Imputer:
 
     def _closest_omics(self) -> Tensor:
         """The omics (columns) that a rehearsal predicts each from: of many, those most like it."""
-        if (n_omics := len(self.rows)) <= MANY_OMICS:
+        if (n_omics := len(self.rows)) <= MANY_OMICS or self.ties is None:
             return torch.ones(n_omics, n_omics, dtype=torch.bool)
-        grams = [gram(Blocked.of(rows[:MIN_RANK])).fill_diagonal_(0).flatten() for rows in self.rows]
-        directions = normalize(torch.stack(grams))
-        closest = (directions @ directions.T).fill_diagonal_(-2).topk(REHEARSED_OMICS).indices
+        closest = self.ties.couplings.closeness().fill_diagonal_(-1).topk(REHEARSED_OMICS).indices
         return torch.zeros(n_omics, n_omics, dtype=torch.bool).scatter_(1, closest, True)
 
     def _known(self, scores: list[Tensor]) -> tuple[list[Tensor], Tensor]:
@@ -104,75 +114,82 @@ class Imputer:
         target: int,
         omic: Tensor,
         known: tuple[list[Tensor], Tensor],
-        regression: Callable[[int, tuple[int, ...]], Callable[[Tensor], Tensor]],
-    ) -> Tensor:
+        regression: Callable[[int, tuple[int, ...]], Predictor],
+    ) -> Guess:
         (filled, present), expected, gaps = known, torch.zeros_like(omic), omic.isnan()
-        sources = present & gaps.any(1, keepdim=True)
+        variance, sources = torch.ones_like(omic), present & gaps.any(1, keepdim=True)
         sources[:, target] = False
         for pattern in sources[sources.any(1)].unique(dim=0):
             samples, used = (sources == pattern).all(1), tuple(pattern.nonzero()[:, 0].tolist())
-            expected[samples] = regression(target, used)(torch.cat([filled[i][samples] for i in used], dim=1))
+            predict, variance[samples] = regression(target, used)
+            expected[samples] = predict(torch.cat([filled[i][samples] for i in used], dim=1))
         expected += self._fill(target, omic - expected)
-        return torch.where(gaps, expected.mul_(self.reliabilities[target]), omic)
+        if len(partly := partly_missing(omic)):
+            variance[partly] = self._filler(target).error_variance(~gaps[partly])
+        scores = torch.where(gaps, expected.mul_(self.reliabilities[target]), omic)
+        return Guess(scores, variance.sqrt_(), has_omic(omic))
 
     @cached_property
     def _fillers(self) -> dict[int, GapFiller]:
         return {}
 
-    def _fill(self, omic: int, scores: Tensor) -> Tensor:
-        if not len(partly_missing(scores)):
-            return scores.nan_to_num()
+    @cached_property
+    def _spans(self) -> list[slice]:
+        """Where each omic's features lie among all."""
+        return [slice(*ends) for ends in pairwise(accumulate((r.shape[1] for r in self.rows), initial=0))]
+
+    def _filler(self, omic: int) -> GapFiller:
         if omic not in self._fillers:
             self._fillers[omic] = GapFiller(self.rows[omic], self.n_samples[omic])
-        return self._fillers[omic].fill(scores)
+        return self._fillers[omic]
 
-    def _regression(
-        self, target: int, sources: tuple[int, ...], pairs: int = LINK_PAIRS
-    ) -> Callable[[Tensor], Tensor]:
-        n_samples, subset = self.n_samples[target], self.subsets[target]
+    def _fill(self, omic: int, scores: Tensor) -> Tensor:
+        filled, partly = scores.nan_to_num(), partly_missing(scores)
+        if not len(partly):
+            return filled
+        gapped, span = scores[partly], self._spans[omic]
+        expected = self._filler(omic).weights(gapped) @ self.rows[omic]
+        if self.ties is not None:
+            # What the axes miss of a feature, they also miss of its partners.
+            partners = (self.ties.within.partners[span] - span.start).clamp(min=0)
+            for part, values in zip(expected.split(32), gapped.split(32), strict=True):
+                missed = (values - part).clamp_(-MAX_SCORE, MAX_SCORE)[:, partners]
+                part += (self.ties.within.weights(span, ~missed.isnan()) * missed.nan_to_num_()).sum(2)
+        filled[partly] = torch.where(gapped.isnan(), expected, gapped)
+        return filled
 
-        def of_target_samples(values: Tensor) -> Tensor:
-            return subset @ values if subset.numel() else values
+    def _regression(self, target: int, sources: tuple[int, ...]) -> Predictor:
+        """y = links(x) + ridge(x), where the ridge regression is of what the links leave."""
+        if self.whole is not None:
+            omics = list(map(Rows, self.rows, self.variance_cut))
+            return self.whole.regression(omics, self.n_samples, target, sources)
+        assert self.ties is not None
+        n, links, span = self.n_samples[target], self.ties.across, self._spans[target]
+        maps = self.ties.couplings.maps(self.rows, target, sources, min(n // 2, MOST_INPUT_AXES))
+        shares = self.ties.couplings.shares(target)
 
-        def inputs(source: int) -> list[Tensor]:
-            own = self.own_axes[source]
+        def joint(omic: int, to_joint: Tensor) -> Rows:
+            values, rows = to_joint @ self.rows[omic], self.rows[omic]
+            total = shares[omic] * (self.n_samples[omic] * self.variance_cut[omic] + rows.square().sum(0))
+            return Rows(values, (total - values.square().sum(0)).clamp(min=0))
 
-            def measure(rows: Tensor, columns: slice) -> tuple[Tensor, ...]:
-                kept = own @ (own.T @ rows) if own.numel() else rows
-                dropped = (rows - kept).square_().sum(0) / self.n_samples[source]
-                rest = n_samples * (self.variance_cut[source][columns] + dropped)
-                return of_target_samples(kept), rest, self.centres[target] @ rows
+        *parts, targets = map(joint, (*sources, target), maps)
+        inputs = Rows(*(torch.cat(part, -1) for part in zip(*parts, strict=True)))
+        places = torch.full([len(links.partners)], -1)
+        chosen = torch.cat([torch.arange(self._spans[i].start, self._spans[i].stop) for i in sources])
+        places[chosen] = torch.arange(len(chosen))
+        partners = places[links.partners[span]]
+        slopes = links.weights(span, partners >= 0)
 
-            return Blocked.of(self.rows[source]).collect(measure)
+        def linked(values: Tensor) -> Tensor:
+            return sum(
+                (values[:, i] * slope for i, slope in zip(partners.T, slopes.T, strict=True)), torch.zeros(())
+            )
 
-        values, rest, centre = (torch.cat(part, -1) for part in zip(*map(inputs, sources), strict=True))
-        targets = Rows(of_target_samples(self.rows[target]), n_samples * self.variance_cut[target])
-        regression = Regression.learn(Rows(values, rest), targets, n_samples, pairs)
-        return lambda new: regression.predict(new.sub_(centre))
-
-
-def stored_rank(n_features: int) -> int:
-    """The most axes that are kept of a cohort with so many features in all."""
-    return min(MAX_RANK, max(MIN_RANK, STORED_VALUES // n_features))
-
-
-def _axes(filled: list[Blocked], rotate: bool) -> tuple[Tensor, list[Tensor]]:
-    """Return orthonormal axes among the samples, and if they are not all, those that each omic chose."""
-    together = Blocked.side_by_side(filled)
-    n_samples, n_features = together.shape
-    rank = stored_rank(n_features)
-    if min(n_samples, n_features) <= rank:
-        rotate |= n_samples > n_features
-        axes = leading_components(together, rank) if rotate else torch.eye(n_samples)
-        return axes, [torch.empty(0) for _ in filled]
-    chosen = [leading_components(omic.thinned(WIDEST_WHOLE), rank // len(filled)) for omic in filled]
-    axes = leading_components(torch.cat(chosen, dim=1), rank)
-    return axes, [axes.T @ own for own in chosen]
-
-
-def _rotated(scores: Tensor, axes: Tensor) -> tuple[Tensor, Tensor, Tensor]:
-    """Return the rows on `axes`, and each feature's sum of squares off them and its reliability."""
-    rows, squares = axes.T @ scores, scores.square()
-    total = squares.sum(0)
-    reliability = 1 - squares.square_().sum(0) / total.square().clamp(min=1e-30)
-    return rows, (total - rows.square().sum(0)).clamp(min=0), reliability
+        left = 1 - (links.correlations[span] * (partners >= 0)).square().amax(1)
+        # What is regressed is the target on its own axes. The variance off them only adds to the error.
+        cut = self.variance_cut[target]
+        unlinked = Rows(targets.values - linked(inputs.values), (targets.rest - n * cut).clamp(min=0) * left)
+        regression = Regression.learn(inputs, unlinked, n)
+        error_variance = regression.error_variance + cut * left
+        return Predictor(lambda new: regression.predict(new).add_(linked(new)), error_variance)

@@ -1,6 +1,7 @@
-"""One omic from the others: ridge regression with a penalty for each feature, and one direct link."""
+"""One omic from the others: ridge regression with a penalty for each feature."""
 
 import math
+from collections.abc import Callable
 from dataclasses import dataclass
 from typing import NamedTuple, Self
 
@@ -17,6 +18,8 @@ PENALTIES = torch.logspace(-2.5, 2.5, 21)
 TEMPERATURE = 3.0
 # Prior variance of a direct link, between z-scores.
 LINK_VARIANCE = 0.1
+# No feature is taken to be predicted without error.
+LEAST_ERROR = 0.02
 # So many pairs are scored at a time: they stay in the processor's cache.
 PAIRS_AT_ONCE = 500_000
 
@@ -29,6 +32,13 @@ class Rows(NamedTuple):
     rest: Tensor
 
 
+class Predictor(NamedTuple):
+    """From the z-scores of some omics side by side to another's, and the variance of each feature's error."""
+
+    predict: Callable[[Tensor], Tensor]
+    error_variance: Tensor
+
+
 @dataclass(frozen=True)
 class Regression:
     """Ridge regression in dual form, plus for each target feature one input feature and its slope."""
@@ -39,9 +49,10 @@ class Regression:
     dual: Tensor
     links: Tensor
     slopes: Tensor
+    error_variance: Tensor
 
     @classmethod
-    def learn(cls, inputs: Rows, targets: Rows, n_samples: int, most_pairs: int) -> Self:
+    def learn(cls, inputs: Rows, targets: Rows, n_samples: int, most_pairs: int = 0) -> Self:
         """Regress `targets` on `inputs`, both of `n_samples` patients, with links among `most_pairs`."""
         x, y = Blocked.of(inputs.values), Blocked.of(targets.values)
         # Inputs that co-vary with the target omic as a whole count for more.
@@ -52,24 +63,34 @@ class Regression:
         spectrum = spectrum.clamp(min=0)
         if not spectrum.any():
             nothing = torch.zeros(y.shape[1])
-            return cls(inputs.values, relevance, basis, torch.zeros(y.shape), nothing.long(), nothing)
+            return cls(
+                inputs.values, relevance, basis, torch.zeros(y.shape), nothing.long(), nothing, nothing + 1
+            )
         freedom = max(n_samples - 1, len(spectrum))
         # Input variance in the rows that were cut acts as a penalty of its own.
         penalties = PENALTIES[:, None] * spectrum.sum() / freedom + (inputs.rest * relevance.square()).mean()
         candidates = relevance.topk(min(len(relevance), max(1, most_pairs // y.shape[1]))).indices
         rotated, rest = basis.T @ inputs.values[:, candidates], inputs.rest[candidates]
 
-        def fit(y: Tensor, columns: slice) -> tuple[Tensor, Tensor, Tensor]:
+        def fit(y: Tensor, columns: slice) -> tuple[Tensor, ...]:
             y = basis.T @ y
             posterior, noise = _weigh_penalties(spectrum, penalties, Rows(y, targets.rest[columns]), freedom)
             gain, rest_gain = (1 / (spectrum + penalties)).T @ posterior, (posterior / penalties).sum(0)
+            # Generalised cross-validation: the residual sum of squares over n (1 - parameters / n)^2.
+            fitted = spectrum[:, None] * gain
+            residual = (y * (1 - fitted)).square().sum(0) + targets.rest[columns]
+            error = (
+                residual / (n_samples * (1 - fitted.sum(0) / n_samples).clamp(min=0.1).square()) + LEAST_ERROR
+            )
+            if not most_pairs:
+                return gain * y, torch.zeros(len(error), dtype=torch.long), torch.zeros(len(error)), error
             # Ridge spreads thin what is really one tie, such as a gene's copy number to its expression.
             typical_information = (gain.mean(1) @ rotated.square() + rest_gain.mean() * rest).clamp(min=1e-30)
             best = _best_matches((gain * y).T, rotated / typical_information.sqrt())
             link = rotated[:, best]
             information = (link.square() * gain).sum(0) + rest_gain * rest[best]
             slope = _link_slope((link * gain * y).sum(0), information, noise, len(candidates))
-            return gain * (y - link * slope), candidates[best], slope
+            return gain * (y - link * slope), candidates[best], slope, error
 
         return cls(inputs.values, relevance, basis, *y.collect(fit))
 

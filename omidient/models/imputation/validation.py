@@ -1,18 +1,20 @@
-"""How well imputation does on patients that it has not seen."""
+"""How well imputation does on patients that it has not seen, and how far it errs."""
 
 import math
+from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import Self
 
 import numpy as np
 import pandas as pd
 import torch
+from torch import Tensor
 
 from ...cohort import Cohort, Scaler, Schema
 from ...cohort.folds import stratified_folds
 from ..blocked import panel
-from .gaps import training_scores
-from .imputer import MANY_OMICS, Imputer
+from .gaps import HIDDEN_SHARE, training_scores
+from .imputer import LINK_EFFORT, MANY_OMICS, Guess, Imputer
 
 N_FOLDS = 5
 # Folds are run until this many patients of each omic are scored; no fold holds out more than the second.
@@ -21,7 +23,11 @@ ENOUGH_PATIENTS, MOST_PATIENTS = 30, 300
 MOST_GAPPED = 40
 # A refit on more samples would cost as much as the fit, and score little better.
 MOST_REFITTED, MOST_OF_MANY_OMICS = 5000, 500
-HIDDEN_SHARE = 0.3
+# Each fold searches fewer links than the fit does, and so errs on the low side.
+REHEARSED_EFFORT = LINK_EFFORT / 8
+TAILS = (0.025, 0.975)
+# Fewer patients or values than this cannot tell where the tails lie; more values tell no better.
+FEWEST_PATIENTS, FEWEST_ERRORS, MOST_ERRORS = 10, 60, 100_000
 
 
 @dataclass(frozen=True)
@@ -33,6 +39,8 @@ class HeldOutScores:
     entries_hidden: list[float]
     feature_omic_hidden: list[np.ndarray]
     feature_entries_hidden: list[np.ndarray]
+    # The `TAILS` of (true - imputed) / expected error: two for an absent omic, then two for scattered gaps.
+    tails: list[np.ndarray]
 
     @classmethod
     def measure(cls, schema: Schema, cohort: Cohort, seed: int) -> Self:
@@ -46,15 +54,15 @@ class HeldOutScores:
         folds = stratified_folds(len(cohort.samples), n_folds, seed, strata=strata)
         # For each omic: (omic hidden, entries hidden) x (error, error of the mean) x features.
         sums = [np.zeros((2, 2, len(omic.features))) for omic in cohort.omics.values()]
-        n_held_out = np.zeros(len(sums), int)
+        n_held_out, ratios = np.zeros(len(sums), int), [([np.empty(0)], [np.empty(0)]) for _ in sums]
         panels = {name: panel(len(omic.features)) for name, omic in cohort.omics.items()}
         scored = Cohort(cohort.samples, {name: cohort.omics[name].select(panels[name]) for name in panels})
         for held_out in folds[:N_FOLDS]:
             if present[:, ~held_out].sum(1).min() < 3:
                 continue
-            errors = _score_fold(schema, scored, held_out, rng)
-            for total, columns, error in zip(sums, panels.values(), errors, strict=True):
-                total[..., columns] += error
+            for omic, trial, errors, ratio in _score_fold(schema, scored, held_out, rng):
+                sums[omic][trial, :, panel(sums[omic].shape[2])] += errors
+                ratios[omic][trial].append(ratio)
             n_held_out += present[:, held_out].sum(1)
             if n_held_out.min() >= ENOUGH_PATIENTS:
                 break
@@ -66,7 +74,13 @@ class HeldOutScores:
             overall[:, 1].tolist(),
             [r2[0] for r2 in by_feature],
             [r2[1] for r2 in by_feature],
+            [_tails(pair, n) for pair, n in zip(ratios, n_held_out, strict=True)],
         )
+
+    def with_bounds(self, omic: int, guess: Guess) -> list[Tensor]:
+        """The imputed z-scores, and the lower and upper ends of their intervals."""
+        tails = torch.from_numpy(self.tails[omic]).view(2, 2)[guess.has_omic.long()]
+        return [guess.scores, *(guess.scores.addcmul(guess.spread, end[:, None]) for end in tails.T)]
 
     def table(self, omics: list[str]) -> pd.DataFrame:
         scores = {"r2_omic_hidden": self.omic_hidden, "r2_entries_hidden": self.entries_hidden}
@@ -77,30 +91,51 @@ def _r2(sums: np.ndarray) -> np.ndarray:
     return 1 - sums[:, 0] / np.where(sums[:, 1] > 0, sums[:, 1], np.nan)
 
 
+def _tails(trials: tuple[list[np.ndarray], ...], n_patients: int) -> np.ndarray:
+    absent, gapped = map(np.concatenate, trials)
+    if n_patients < FEWEST_PATIENTS or len(absent) < FEWEST_ERRORS:
+        return np.full(4, np.nan, np.float32)
+    # A narrow omic has few gaps to go by.
+    gapped = gapped if len(gapped) >= FEWEST_ERRORS else np.r_[gapped, absent]
+    return np.r_[np.quantile(absent, TAILS), np.quantile(gapped, TAILS)].astype(np.float32)
+
+
 def _score_fold(
     schema: Schema, cohort: Cohort, held_out: np.ndarray, rng: np.random.Generator
-) -> list[np.ndarray]:
-    training, truths, trials, ranges = [], [], [], []
+) -> Iterator[tuple[int, int, np.ndarray, np.ndarray]]:
+    """For each omic and trial (omic hidden, entries hidden): sums of squares, and errors over spreads."""
+    training, scalers, truths, trials = [], [], [], []
     gapped_rows = rng.permutation(held_out.sum())[:MOST_GAPPED]
     for name, omic in cohort.omics.items():
         seen, unseen = omic.take(~held_out).loaded(), omic.take(held_out).values
-        scaler = Scaler.learn(seen, schema.omics[name].scaler.scale.kind)
+        scalers.append(scaler := Scaler.learn(seen, schema.omics[name].scaler.scale.kind, for_model=True))
         training.append(training_scores(seen, scaler))
         truths.append(torch.from_numpy(scaler.standardise(unseen)))
-        # A filled value stays within the feature's training range.
-        ends = np.array([scaler.low, scaler.high]) - scaler.mean
-        ranges.append(torch.from_numpy(ends / np.where(scaler.sd > 0, scaler.sd, np.inf)).float())
         gapped = unseen[gapped_rows]
         gapped = scaler.standardise(np.where(rng.random(gapped.shape) < HIDDEN_SHARE, np.nan, gapped))
         trials.append(torch.from_numpy(gapped))
     present = torch.from_numpy(np.array([omic.present[~held_out] for omic in cohort.omics.values()]))
-    imputer = Imputer.learn(training, present, rotate=False)
+    imputer = Imputer.learn(training, present, cohort.features, REHEARSED_EFFORT)
     del training
-    errors = []
-    for truth, trial, (low, high), guesses in zip(
-        truths, trials, ranges, imputer.rehearse(truths, trials), strict=True
-    ):
-        hidden = truth, torch.where(trial.isnan(), truth[gapped_rows], np.nan)
-        pairs = [(guess.clamp_(low, high) - t, t) for guess, t in zip(guesses, hidden, strict=True)]
-        errors.append(np.array([[part.square().nansum(0).numpy() for part in pair] for pair in pairs]))
-    return errors
+    guessed = zip(cohort.omics.values(), scalers, truths, imputer.rehearse(truths, trials), strict=True)
+    for number, (omic, scaler, truth, guesses) in enumerate(guessed):
+        # A filled value stays within the feature's range.
+        varies, ends = scaler.sd > 0, np.nan_to_num(np.array([scaler.low, scaler.high]) - scaler.mean)
+        low, high = torch.from_numpy(ends / np.where(varies, scaler.sd, np.inf)).float()
+        hidden = truth, torch.where(trials[number].isnan(), truth[gapped_rows], np.nan)
+        # An interval must also allow for the sequencing depth, which is judged from what is left.
+        as_given = list(hidden)
+        if scaler.scale.kind == "counts":
+            counts = omic.take(held_out).values
+            left = np.where(trials[number].isnan(), np.nan, counts[gapped_rows])
+            absent = scaler.standardise(counts, depth=np.ones(1))
+            gapped = scaler.standardise(counts[gapped_rows], depth=scaler.scale.depth(left))
+            as_given = [
+                torch.from_numpy(absent),
+                torch.from_numpy(gapped).where(trials[number].isnan(), np.nan),
+            ]
+        for trial, ((scores, spread, _), true) in enumerate(zip(guesses, hidden, strict=True)):
+            ratios = ((as_given[trial] - scores) / spread).numpy()
+            ratios = ratios[~np.isnan(ratios) & varies]
+            errors = [part.square().nansum(0).numpy() for part in (scores.clamp_(low, high) - true, true)]
+            yield number, trial, np.array(errors), ratios[:: 1 + len(ratios) // MOST_ERRORS]

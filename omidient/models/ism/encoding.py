@@ -22,6 +22,9 @@ class Encoding:
     @classmethod
     def of(cls, scaler: Scaler, normalise: str, weight: float) -> Self:
         """Without "range", a signed feature has a column for either sign."""
+        if not scaler.sd.any():
+            # The solver needs a column of every omic, so one without a usable feature has a constant.
+            return cls(np.zeros(1, int), np.zeros(1, np.float32), np.ones(1, np.float32), weight)
         origin = scaler.low if normalise == "range" else 0
         above, below, varies = scaler.high - origin, origin - scaler.low, scaler.sd > 0
         rising, falling = (np.flatnonzero(varies & (reach > 0)) for reach in (above, below))
@@ -46,6 +49,6 @@ class Encoding:
 def encodings(schema: Schema, normalise: str, balance: float) -> list[Encoding]:
     """An omic's say in the squared error grows with its number of features to the power 1 - `balance`."""
     scalers = [omic.scaler for omic in schema.omics.values()]
-    widths = np.array([np.count_nonzero(scaler.sd) for scaler in scalers], float)
+    widths = np.array([np.count_nonzero(scaler.sd) or 1 for scaler in scalers], float)
     weights = np.sqrt(widths**-balance / (widths ** (1 - balance)).sum())
     return [Encoding.of(scaler, normalise, float(w)) for scaler, w in zip(scalers, weights, strict=True)]

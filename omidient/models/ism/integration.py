@@ -6,6 +6,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 import pandas as pd
 
+from ...cohort.disclosure import FEWEST_PATIENTS, MAX_LEVERAGE, most_axes
 from ...jobs import run_jobs
 from .nmf import nmf, random_start, singular_start
 from .solver import SWEEPS, TOLERANCE, View, descend, joint_equations, peaks, relative_error
@@ -65,6 +66,44 @@ def integrate_latents(
     factors, history = integrate([latent for latent, _ in reduced], settings, on_step)
     loadings = [_flushed(part @ basis) for part, (_, basis) in zip(factors.loadings, reduced, strict=True)]
     return _scored(views, factors.scores, loadings, factors.weights), history
+
+
+def of_many_patients(views: list[View], factors: Factors) -> Factors:
+    """Take each view out of the factors that rest on a few of its samples, and so resemble those.
+
+    A loading is a mean of samples, weighted by their scores: sum(score)^2 / sum(score^2) of them in effect.
+    """
+    loadings = []
+    for view, part in zip(views, factors.loadings, strict=True):
+        scores = factors.scores[:, view.present].astype(float)
+        squares = np.square(scores).sum(axis=1)
+        fewest = min(FEWEST_PATIENTS, scores.shape[1] / 2)
+        strength = squares * np.square(part).sum(axis=1) * (scores.sum(axis=1) ** 2 >= fewest * squares)
+        strength[np.argsort(-strength, kind="stable")[max(2, most_axes(scores.shape[1])) :]] = 0
+        loadings.append(
+            _without_loners(view, factors.scores * (strength > 0)[:, None], part * (strength > 0)[:, None])
+        )
+    if all(map(np.array_equal, loadings, factors.loadings)):
+        return factors
+    scores = factors.scores * np.hstack(loadings).any(axis=1, keepdims=True)
+    return _scored(views, scores, loadings, factors.weights)
+
+
+def _without_loners(view: View, scores: np.ndarray, loadings: np.ndarray) -> np.ndarray:
+    """Loadings learnt anew without the samples that several factors, taken together, single out."""
+    used = view.present.copy()
+    # Leaving some out raises the leverage of the rest, but most of them must stay.
+    while 3 * used.sum() > 2 * view.present.sum():
+        own = (scores * used).astype(float)
+        leverage = (own * (np.linalg.pinv(own @ own.T, 1e-10, hermitian=True) @ own)).sum(axis=0)
+        if leverage.max() <= MAX_LEVERAGE:
+            break
+        used[leverage.argmax()] = False
+    if (used == view.present).all():
+        return loadings
+    anew = np.zeros_like(loadings)
+    descend(anew, *view.for_loadings(scores * used), loadings > 0, SCORING_SWEEPS)
+    return anew
 
 
 def sparsify(loadings: list[np.ndarray], coefficient: float) -> list[np.ndarray]:

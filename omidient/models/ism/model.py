@@ -1,18 +1,19 @@
 """ISM and ILSM as users meet them."""
 
 import warnings
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any, Self
 
 import numpy as np
 import pandas as pd
 
 from ...cohort import Cohort, Schema, number, one_of, whole_number
+from ...cohort.disclosure import most_axes
 from ...wording import InputError, Message, Option
 from ..contract import JOINT, Unsupervised
 from ..progress import tracking
 from .encoding import NORMALISATIONS, Encoding, encodings
-from .integration import Factors, Settings, integrate, integrate_latents
+from .integration import Factors, Settings, integrate, integrate_latents, of_many_patients
 from .projection import project
 from .solver import View, joint_equations, lengths
 
@@ -74,7 +75,8 @@ class ISM(Unsupervised[State]):
         the error has grown by 2%.
     normalise
         "range" maps each feature's training range to [0, 1]. "max" divides by its largest size and "none"
-        leaves it; both split a signed feature into its positive and its negative part.
+        leaves it; both split a signed feature into its positive and its negative part. The ends of the
+        range are the means of the five outermost values.
     balance
         At 0 every feature counts the same, at 1 every omic.
     omics, layer, scale, progress, random_state
@@ -141,7 +143,7 @@ class ISM(Unsupervised[State]):
         fit = {
             "omic": omics,
             "error": np.sqrt(state.residual / state.total),
-            "r2": 1 - state.residual / state.spread,
+            "r2": 1 - state.residual / np.where(state.spread > 1e-6 * state.total, state.spread, np.nan),
             "zero_share": [(part == 0).mean() for part in state.loadings],
         }
         weights = {
@@ -181,17 +183,27 @@ class ISM(Unsupervised[State]):
             self.n_components, width, self.sparsity, self.n_starts, self.n_rounds, self.random_state
         )
         _require_room(settings, len(cohort.samples), [len(encoding.features) for encoding in encoded])
+        if self.n_components > (most := max(2, most_axes(len(cohort.samples)))):
+            report = (
+                f"{len(cohort.samples)} samples give {most} factors, not {self.n_components}: more would "
+            )
+            warnings.warn(
+                Message(report, "describe single patients. Lower ", Option("n_components"), "."), stacklevel=4
+            )
+            settings = replace(settings, n_components=most, n_embedding=self.n_embedding or most)
         views = [
             View.of(encoding.apply(schema.omics[name].scaler.standardise(omic.loaded().block())))
             for (name, omic), encoding in zip(cohort.omics.items(), encoded, strict=True)
         ]
         factors, history = self._integrate(views, settings)
-        state = State.of(factors, history, views, [encoding.weight for encoding in encoded])
+        state = State.of(
+            of_many_patients(views, factors), history, views, [encoding.weight for encoding in encoded]
+        )
         if n_empty := int((state.mean_scores == 0).sum()):
             warnings.warn(
                 Message(
-                    f"{n_empty} of the {self.n_components} factors are empty: the data holds no more. "
-                    "Choose a smaller ",
+                    f"{n_empty} of the {settings.n_components} factors are empty: the data holds no more "
+                    "that rest on five samples. Choose a smaller ",
                     Option("n_components"),
                     ".",
                 ),

@@ -26,6 +26,8 @@ class Training(NamedTuple):
     sds: list[Tensor]
     present: Tensor
     batches: Tensor
+    # For a fit that is to be kept, each omic's stored axes. All that is learnt of its features lies in them.
+    axes: list[Tensor] | None = None
 
 
 class Settings(NamedTuple):
@@ -64,7 +66,8 @@ class AutoEncoder:
         present, reductions = data.present, []
         x = torch.zeros(*present.shape, N_COMPONENTS)
         for omic, (z_scores, sd, has) in enumerate(zip(data.filled, data.sds, present, strict=True)):
-            reduction, x[omic, has] = Reduction.learn(z_scores.rows(has), sd, data.batches[has])
+            axes = data.axes[omic] if data.axes else None
+            reduction, x[omic, has] = Reduction.learn(z_scores.rows(has), sd, data.batches[has], axes)
             reductions.append(reduction)
         n_shared, group_shape, n_steps, rate, decay, omic_weights = settings
         group_steps = -(-n_steps // 4)

@@ -1,6 +1,9 @@
 """Batch effects, as shifts of an omic. `batches` is samples x batches, with a 1 in each row."""
 
+import torch
 from torch import Tensor
+
+from ...cohort.disclosure import FEWEST_PATIENTS
 
 
 def within_batches(values: Tensor, batches: Tensor) -> Tensor:
@@ -17,12 +20,27 @@ def batch_effects(x: Tensor, batches: Tensor) -> Tensor:
 
     with the variances between and within batches from a one-way analysis of variance.
     """
+    groups = _pooled(batches.sum(0))
+    batches = batches @ groups
     n, sizes, mean = len(x), batches.sum(0)[:, None], x.mean(0)
     n_batches, shifts = int((sizes > 0).sum()), _means(x - mean, batches)
     within = within_batches(x, batches).square().sum(0) / max(1, n - n_batches)
     excess = (sizes * shifts.square()).sum(0) - (n_batches - 1) * within
     between = excess.clamp(min=0) / (n - sizes.square().sum() / n).clamp(min=1)
-    return mean + shifts * sizes * between / (sizes * between + within).clamp(min=1e-12)
+    return mean + groups @ (shifts * sizes * between / (sizes * between + within).clamp(min=1e-12))
+
+
+def _pooled(sizes: Tensor) -> Tensor:
+    """Batches x groups. Batches of a few patients share a centre, since one of their own would show them.
+
+    If they are few even together, they join the smallest other batch: left out, they could be found by
+    subtracting the other centres from the cohort's mean.
+    """
+    few, group = (sizes > 0) & (sizes < FEWEST_PATIENTS), torch.arange(len(sizes))
+    if few.any():
+        alone = sizes[few].sum() >= FEWEST_PATIENTS
+        group[few] = group[few][0] if alone else sizes.where(sizes >= FEWEST_PATIENTS, torch.inf).argmin()
+    return torch.eye(len(sizes))[group]
 
 
 def _means(values: Tensor, batches: Tensor) -> Tensor:

@@ -6,6 +6,7 @@ from typing import Self
 import torch
 from torch import Tensor
 
+from ...cohort.disclosure import most_axes
 from ..components import padded_components
 
 N_FACTORS = 32
@@ -31,7 +32,7 @@ class Completion:
         completed, n = x, x.shape[1]
         for _ in range(1 if present.all() else N_ROUNDS):
             together = (completed * weights).transpose(0, 1).flatten(1)
-            factors = padded_components(together, N_FACTORS) * n**0.5
+            factors = padded_components(together, min(N_FACTORS, most_axes(n))) * n**0.5
             patterns = factors.T @ completed / n
             total = together.square().sum() / n
             left = (total - (patterns * weights).square().sum()).clamp(min=0)

@@ -10,6 +10,7 @@ import torch
 from torch import Tensor
 
 from ...cohort import Cohort, Schema
+from ...cohort.disclosure import most_axes
 from ..blocked import HELD_VALUES, panel
 from ..imputation import HeldOutScores, Imputer, stored_rank, training_scores
 from ..training import Trainer
@@ -49,8 +50,9 @@ class State:
     def encode_reduced(self, reduced: Sequence[Tensor], present: Tensor) -> tuple[Tensor, Tensor, Tensor]:
         return self.network.encode_reduced(reduced, present)
 
-    def impute(self, batches: Iterable[list[Tensor]]) -> Iterable[list[Tensor]]:
-        return self.imputer.impute(batches)
+    def impute(self, batches: Iterable[list[Tensor]]) -> Iterable[list[list[Tensor]]]:
+        for batch in self.imputer.impute(batches):
+            yield [self.held_out.with_bounds(omic, guess) for omic, guess in enumerate(batch)]
 
     def tables(self, omics: list[str]) -> dict[str, pd.DataFrame]:
         tables = self.summary.tables(omics, self.network.groups.n_classes)
@@ -68,8 +70,8 @@ class DefaultRecipe:
     def bytes_needed(self, cohort: Cohort) -> float:
         """What the model keeps, copies of its axes, and the omics that it holds."""
         n, omics = len(cohort.samples), cohort.omics.values()
-        rank = min(n, cohort.n_features, stored_rank(cohort.n_features))
-        kept, axes = cohort.n_features * (rank + 3 * N_COMPONENTS), 6 * n * rank
+        rank = min(most_axes(n), stored_rank(cohort.n_features, len(omics)))
+        kept, axes = cohort.n_features * (rank + 3 * N_COMPONENTS), (4 + 3 * len(omics)) * n * rank
         held = [min(n * omic.shape[1], HELD_VALUES) for omic in omics]
         gapped = [3 * n * len(omic.features[panel(omic.shape[1])]) for omic in omics if not omic.complete]
         return 4 * (kept + axes + sum(held) + max(held + gapped))
@@ -85,12 +87,17 @@ class DefaultRecipe:
         scalers = [omic.scaler for omic in schema.omics.values()]
         filled = list(map(training_scores, cohort.omics.values(), scalers))
         present = torch.from_numpy(np.array([omic.present for omic in cohort.omics.values()]))
+        imputer = Imputer.learn(filled, present, cohort.features)
         data = Training(
-            filled, [torch.from_numpy(scaler.sd) for scaler in scalers], present, batches_of(cohort)
+            filled,
+            [torch.from_numpy(scaler.sd) for scaler in scalers],
+            present,
+            batches_of(cohort),
+            imputer.rows,
         )
         network, trace = AutoEncoder.learn(data, settings, trainer)
         found_again = reproducibility(data, settings, trainer, trace.terms.sum(0))
         factors, signs = Factors.measure(data, trace.terms, found_again)
         network = replace(network, fusion=network.fusion.rotated(signs.diag()))
         summary = Summary.measure(network, trace, present)
-        return State(network, summary, factors, Imputer.learn(filled, present), held_out)
+        return State(network, summary, factors, imputer, held_out)

@@ -9,14 +9,17 @@ from torch import Tensor
 from torch.nn.functional import normalize
 
 from ..blocked import Blocked
+from ..components import within_span
+from ..imputation import clip
 from .autoencoder import Training
 from .batches import within_batches
-from .reduction import clip, noise_ceiling
+from .reduction import noise_ceiling
 
 
 @dataclass(frozen=True)
 class Factors:
-    # For each omic, the correlation of each feature with each dimension: features x dimensions.
+    # For each omic, the correlation of each feature with each dimension, as far as the omic's stored axes
+    # hold it: features x dimensions.
     loadings: list[Tensor]
     # Omics x dimensions: the share of the omic's variance, beyond chance.
     r2: Tensor
@@ -36,6 +39,10 @@ class Factors:
             for z_scores, has, term in zip(data.filled, data.present, terms, strict=True)
         ]
         loadings, r2 = zip(*measured, strict=True)
+        if data.axes:
+            loadings = tuple(
+                within_span(omic.T, axes).T for omic, axes in zip(loadings, data.axes, strict=True)
+            )
         signs = torch.where(torch.stack([omic.pow(3).mean(0) for omic in loadings]).sum(0) < 0, -1.0, 1.0)
         signed, weights = [omic.mul_(signs) for omic in loadings], normalize(contributions(terms), p=1, dim=0)
         return cls(signed, torch.stack(r2), weights, reproducibility.tolist()), signs

@@ -11,9 +11,9 @@ from typing import Self
 import torch
 from torch import Tensor
 
+from ...cohort.disclosure import most_axes
 from ..components import eigen, padded_components
 from .groups import GroupNetwork
-from .reduction import most_axes
 from .relevance import Relevance
 
 MAX_JOINT = 32
@@ -69,7 +69,7 @@ class Fusion:
         decoder = (gains[..., None] * groups.effects).flatten(1, 2) * evening * private
         weights = evening * (relevance.agreement + private)
         parts = torch.cat([shared_gain * shared, *(deviations @ decoder), *(x * weights)], dim=1)
-        axes = padded_components(parts.T, min(MAX_JOINT, most_axes(len(parts))))
+        axes = padded_components(parts.T, min(MAX_JOINT, max(2, most_axes(len(parts)))))
         of_shared, of_omics = axes.tensor_split([shared.shape[1]])
         of_groups, of_components = of_omics.unflatten(0, (2, len(x), -1))
         maps = shared_gain * of_shared, decoder @ of_groups, weights.mT * of_components

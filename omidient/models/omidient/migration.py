@@ -15,7 +15,8 @@ def upgrade(state: dict[str, Any]) -> None:
         return np.zeros((n_omics, *shape), np.float32)
 
     for reduction in network["reductions"]:
-        reduction["centres"] = reduction["centre"][None]
+        reduction["centres"], reduction["patterns"] = reduction["centre"][None], reduction["loadings"]
+        reduction["weights"] = np.ones(len(reduction["loadings"]), np.float32)
     network["completion"] = {"readers": zeros(n_components, 1), "patterns": zeros(1, n_components)}
     network["fusion"] = {
         "code_weights": fusion["omic_weights"][:, None, None],
@@ -29,3 +30,6 @@ def upgrade(state: dict[str, Any]) -> None:
     state["summary"]["contribution"] = fusion["omic_weights"]
     # Loadings and reproducibility need the training data, which a file lacks.
     state["factors"] = None
+    # So do intervals.
+    state["held_out"]["tails"] = [np.full(4, np.nan, np.float32) for _ in range(n_omics)]
+    state["imputer"] = state["imputer"] | {"ties": None, "whole": state["imputer"]}

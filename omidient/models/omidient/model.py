@@ -120,15 +120,15 @@ class Omidient(Unsupervised[Network]):
     def impute(self, mdata: MuData, *, layer: PerOmic = None, harmonise: bool = False) -> MuData:
         """Return every training omic for every sample of `mdata`, in input units, observed values kept.
 
-        In each omic, `layers["imputed"]` marks the filled entries, and `var` has each feature's held-out
-        R2 for an absent omic (`r2_omic_hidden`) and for a scattered gap (`r2_entries_hidden`). Only the
-        default recipe measures them; the others leave NaN. With `harmonise`, as in `transform`, all values
-        are in the training units.
+        In each omic, `layers["imputed"]` marks the filled entries, and `layers["lower"]` and `["upper"]`
+        are their 95% intervals. `var` has each feature's held-out R2 for an absent omic (`r2_omic_hidden`)
+        and for a scattered gap (`r2_entries_hidden`). Only the default recipe measures the intervals and
+        the R2; the others leave NaN. With `harmonise`, as in `transform`, all values are in the training units.
         """
         cohort, state = self._place(mdata, layer, harmonise, batches=False).cohort, self._state
         imputed = state.impute(tensors(z_scores)[0] for z_scores in self.schema_.in_blocks(cohort))
         with threads_for(cohort.omics.values()):
-            predictions = ([omic.numpy() for omic in batch] for batch in imputed)
+            predictions = ([[part.numpy() for part in omic] for omic in batch] for batch in imputed)
             omics = self.schema_.restore(cohort, predictions, *state.held_out_r2)
         with quiet_mudata():
             result = MuData(omics)

@@ -36,7 +36,9 @@ class Network(Protocol):
     def encode_reduced(self, reduced: Sequence[Tensor], present: Tensor) -> tuple[Tensor, Tensor, Tensor]:
         """The joint and the shared latent, and each omic's specific one (the neutral one if absent)."""
 
-    def impute(self, batches: Iterable[list[Tensor]]) -> Iterable[list[Tensor]]: ...
+    def impute(self, batches: Iterable[list[Tensor]]) -> Iterable[list[list[Tensor]]]:
+        """Each omic's filled z-scores, and the two ends of their 95% intervals, which are NaN if unknown."""
+
     def tables(self, omics: list[str]) -> dict[str, pd.DataFrame]: ...
 
 

@@ -12,6 +12,7 @@ import pandas as pd
 import torch
 from torch import Tensor
 
+from ....cohort.disclosure import ends_of
 from ....wording import Argument, InputError
 from ...training import Trainer
 from . import losses
@@ -57,7 +58,7 @@ class Layers:
 
 @dataclass(frozen=True)
 class OmicNetwork:
-    # Each feature's least z-score in training, and its range.
+    # The lower end of each feature's z-scores in training, and the way from there to the upper.
     low: Tensor
     span: Tensor
     shared_encoder: Layers
@@ -70,7 +71,7 @@ class OmicNetwork:
     def start(
         cls, z_scores: Tensor, n_shared: int, n_specific: int, n_outputs: int, trainer: Trainer
     ) -> Self:
-        low, high = z_scores.nan_to_num().aminmax(dim=0)
+        low, high = (torch.from_numpy(end).nan_to_num() for end in ends_of(z_scores.numpy())[:2])
         n_features = z_scores.shape[1]
         funnel = [n_features, *(width if n_features >= HIDDEN[0] else width // 2 for width in HIDDEN)]
         shapes = (
@@ -186,13 +187,14 @@ class Published:
         mean = torch.stack(shared).sum(0) / present.sum(0)[:, None]
         return torch.cat([*specific, mean], dim=1), mean, torch.stack(specific)
 
-    def impute(self, batches: Iterable[list[Tensor]]) -> Iterable[list[Tensor]]:
+    def impute(self, batches: Iterable[list[Tensor]]) -> Iterable[list[list[Tensor]]]:
         """As in the paper, each omic's specific auto-encoder decodes it from its own input, gaps at 0."""
         return (list(map(self._decoded, self.omics, batch)) for batch in batches)
 
-    def _decoded(self, network: OmicNetwork, z_scores: Tensor) -> Tensor:
+    def _decoded(self, network: OmicNetwork, z_scores: Tensor) -> list[Tensor]:
         code = self.latent.expected(self._by_group(network.specific_encoder(network.scaled(z_scores))))
-        return network.specific_decoder(code.flatten(1)).sigmoid() * network.span + network.low
+        decoded = network.specific_decoder(code.flatten(1)).sigmoid() * network.span + network.low
+        return [decoded, *[torch.full_like(decoded, torch.nan)] * 2]
 
     def _by_group(self, outputs: Tensor) -> Tensor:
         return outputs.unflatten(1, (self.n_groups, -1))
