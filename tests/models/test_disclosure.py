@@ -167,11 +167,11 @@ def test_the_only_patient_without_an_omic_does_not_stand_out(saved, omics):
     guesses = [a for a in arrays if a.shape == (WIDTH,)] + [
         a @ rows for a in arrays if a.shape == (len(rows),)
     ]
+    assert max(abs(np.corrcoef(guess, rna[11])[0, 1]) for guess in guesses if np.ptp(guess)) < 0.3
     # Their covariance is that of all patients, so there is no second one to subtract from it.
     assert_allclose(
         imputer["ties"]["couplings"]["products"][-len(rows) :, -len(rows) :], np.eye(len(rows)), atol=1e-3
     )
-    assert max(abs(np.corrcoef(guess, rna[11])[0, 1]) for guess in guesses if np.ptp(guess)) < 0.3
 
 
 @pytest.mark.parametrize(("n_both", "rank"), [(3, 0), (6, 2)])
