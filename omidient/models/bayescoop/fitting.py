@@ -33,6 +33,7 @@ class Plan:
     rhos: Sequence[float]
     prior_scales: Sequence[float] | None
     n_draws: int | None
+    n_stored: int
     n_folds: int
     max_features: int | None
     clip: float | None
@@ -83,7 +84,7 @@ def fit(tables: list[np.ndarray], target: Target, plan: Plan, progress: Progress
     draws = Draws(*(field[burn_in:] for field in stacked))
     etas = pair_means(draws.coefficients @ design.x[:, :: 1 + len(order) // 500])
     mc_error = np.sqrt(etas.var(axis=0).mean() / len(etas))
-    calibration = Calibration.learn(held_out, target)
+    calibration = Calibration.learn(held_out, target, plan.n_stored)
     return Fitted(whole.terms, draws, held_out, calibration, search.table(chosen), mc_error, plan.seed)
 
 

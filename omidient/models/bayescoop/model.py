@@ -265,18 +265,17 @@ class BayesCOOP(Model[Posterior]):
         target = question.target(mdata, outcome.of(cohort.samples), subject)
         covariates = _covariate_values(question, mdata, cohort.samples)
         tables = [covariates.to_numpy(), *schema.standardise(cohort)]
+        plan = self._plan(min(omic.n_samples for omic in schema.omics.values()))
         with within_memory(self.bytes_needed(cohort)):
-            fitted = fitting.fit(tables, target, self._plan(), self.progress)
+            fitted = fitting.fit(tables, target, plan, self.progress)
         effects = summaries.effects(fitted.draws)
         results = summaries.describe(fitted, effects, target, outcome, list(schema.omics), covariates.columns)
-        # Each draw is an axis over the features, as is each column of the effects.
-        room = most_axes(min(omic.n_samples for omic in schema.omics.values())) - len(summaries.EFFECTS)
-        deviations = fitted.draws.deviations(min(STORED_DRAWS, max(room, FEWEST_DRAWS)))
+        deviations = fitted.draws.deviations(plan.n_stored)
         state = Posterior(question, fitted.terms, effects.to_numpy(), deviations, fitted.calibration, results)
         held_out = state.predict(fitted.held_out, target.offset).set_axis(cohort.samples)
         return state, held_out.assign(**_observed(outcome.of(cohort.samples))).sort_index()
 
-    def _plan(self) -> fitting.Plan:
+    def _plan(self, n_samples: int) -> fitting.Plan:
         single, fixed = self.mode == "map", self.prior_scales is not None
         rhos = NAMED_RHOS[self.rho] if isinstance(self.rho, str) else np.unique(self.rho).tolist()
         jitter, precision = None if single else self.jitter, LOOSE if fixed else ROUGH
@@ -285,6 +284,8 @@ class BayesCOOP(Model[Posterior]):
             rhos=rhos,
             prior_scales=list(self.prior_scales) if self.prior_scales else None,
             n_draws=None if single else self.n_draws,
+            # Each stored draw is an axis over the features, as is each column of the effects.
+            n_stored=min(STORED_DRAWS, max(most_axes(n_samples) - len(summaries.EFFECTS), FEWEST_DRAWS)),
             n_folds=self.n_folds,
             max_features=self.max_features,
             clip=self.clip,

@@ -11,6 +11,8 @@ from .design import Design, Target
 from .likelihoods import BINARY, CONTINUOUS, COUNT
 
 LEVEL = 0.95
+# Fewer stored draws say too unsteadily which samples are less sure, and get less say.
+ENOUGH_DRAWS = 40
 
 
 class Moments(NamedTuple):
@@ -44,7 +46,7 @@ class Calibration:
     n_subjects: int
 
     @classmethod
-    def learn(cls, held_out: Moments, target: Target) -> Self:
+    def learn(cls, held_out: Moments, target: Target, n_stored: int) -> Self:
         family, y, _ = target.response
         n_subjects = len(np.unique(target.subjects))
         residual = y - np.nansum(held_out.parts, axis=1) if family == CONTINUOUS else np.zeros(len(y))
@@ -57,7 +59,7 @@ class Calibration:
         if family == CONTINUOUS:
             # The draws say which samples are less sure; the held-out errors say how unsure all are.
             error, between = np.mean((y - eta) ** 2), held_out.between_draws.mean()
-            draw_weight = error / max(2 * between, error)
+            draw_weight = error / max(2 * between, error) * min(1, n_stored / ENOUGH_DRAWS)
             noise = max(error - draw_weight * between - unseen.mean(), error / 10)
         elif family == COUNT:
             best = optimize.minimize_scalar(
