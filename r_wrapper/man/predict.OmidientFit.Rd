@@ -43,8 +43,10 @@ patient: the \code{prediction}, and what else the method's page lists. For
 
 \code{imputeOmics()}: a MultiAssayExperiment with every omic of the fit for
 every patient, in input units, with observed values kept. Its assay
-\code{imputed} marks the others, and \code{diagnostics(fit, "imputation")} says how
-far to trust them.
+\code{imputed} marks the others, and the assays \code{lower} and \code{upper} hold their
+95\% intervals, which are missing for a published recipe or a fit of an
+earlier release. \code{diagnostics(fit, "imputation")} says how far to trust
+the values.
 }
 \description{
 New patients may have any subset of the fit's omics. Features are matched by

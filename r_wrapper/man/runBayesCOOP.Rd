@@ -72,7 +72,7 @@ in its authors' package.}
 \item{nDraws, nFolds}{The draws that are kept, by default 1000; and the folds
 for tuning and calibration, by default 10.}
 
-\item{clip}{A new value is held within the feature's training range, widened
+\item{clip}{A new value is held within the feature's usual range, widened
 to at least this many standard deviations from the mean; by default 3.
 \code{Inf} lets any value through.}
 
