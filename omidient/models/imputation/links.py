@@ -11,7 +11,7 @@ import torch
 from torch import Tensor
 
 from ...cohort.disclosure import FEWEST_PATIENTS
-from ..blocked import Blocked
+from ..blocked import Blocked, panel
 from .axes import MAX_SCORE, Axes
 
 N_PARTNERS = 3
@@ -56,8 +56,12 @@ def find_links(
     n, edges = filled[0].shape[0], np.cumsum([0, *(omic.shape[1] for omic in filled)])
     within, across = Links.none(edges[-1]), Links.none(edges[-1])
     patients = slice(None, None, -(-n // MOST_PATIENTS))
-    width = np.clip(effort / (edges[-1] * (min(n, MOST_PATIENTS) + OVERHEAD)), NARROWEST, WIDEST)
-    order = np.argsort([name.upper() for name in names], kind="stable")
+    # A whole array's probes have no telling names, and are too many to search.
+    narrow = np.flatnonzero(np.repeat([panel(size).step == 1 for size in np.diff(edges)], np.diff(edges)))
+    if not len(narrow):
+        return within, across
+    order = narrow[np.argsort([names[i].upper() for i in narrow.tolist()], kind="stable")]
+    width = np.clip(effort / (len(order) * (min(n, MOST_PATIENTS) + OVERHEAD)), NARROWEST, WIDEST)
     has = [each.basis[patients].any(1) for each in axes]
     # The leading axes and the filled gaps take up some degrees of freedom.
     freedom_across = 0.85 * min(int(rows.sum()) for rows in has)

@@ -27,7 +27,7 @@ MOST_REFITTED, MOST_OF_MANY_OMICS = 5000, 500
 REHEARSED_EFFORT = LINK_EFFORT / 8
 TAILS = (0.025, 0.975)
 # Fewer patients or values than this cannot tell where the tails lie; more values tell no better.
-FEWEST_PATIENTS, FEWEST_ERRORS, MOST_ERRORS = 10, 60, 100_000
+FEWEST_TESTED, FEWEST_ERRORS, MOST_ERRORS = 10, 60, 100_000
 
 
 @dataclass(frozen=True)
@@ -93,7 +93,7 @@ def _r2(sums: np.ndarray) -> np.ndarray:
 
 def _tails(trials: tuple[list[np.ndarray], ...], n_patients: int) -> np.ndarray:
     absent, gapped = map(np.concatenate, trials)
-    if n_patients < FEWEST_PATIENTS or len(absent) < FEWEST_ERRORS:
+    if n_patients < FEWEST_TESTED or len(absent) < FEWEST_ERRORS:
         return np.full(4, np.nan, np.float32)
     # A narrow omic has few gaps to go by.
     gapped = gapped if len(gapped) >= FEWEST_ERRORS else np.r_[gapped, absent]
