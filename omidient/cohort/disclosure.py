@@ -15,6 +15,16 @@ def most_axes(n_samples: int) -> int:
     return max(1, n_samples // 3)
 
 
+def judging_axes(n_samples: int) -> int:
+    """Those of `most_axes` by which a model judges new patients."""
+    return min(20, max(1, n_samples // 10))
+
+
+def own_axes(n_samples: int) -> int:
+    """What that leaves for a method whose own axes cannot serve to judge."""
+    return max(1, most_axes(n_samples) - judging_axes(n_samples))
+
+
 class Ends(NamedTuple):
     """For each column: the means of its five least and five greatest values, NaN if it has fewer."""
 

@@ -23,7 +23,7 @@ from ...cohort import (
     read_outcome,
     whole_number,
 )
-from ...cohort.disclosure import most_axes
+from ...cohort.disclosure import own_axes
 from ...jobs import within_memory
 from ...wording import Argument, InputError, Option, Verb
 from ..contract import JOINT, Model
@@ -285,7 +285,7 @@ class BayesCOOP(Model[Posterior]):
             prior_scales=list(self.prior_scales) if self.prior_scales else None,
             n_draws=None if single else self.n_draws,
             # Each stored draw is an axis over the features, as is each column of the effects.
-            n_stored=min(STORED_DRAWS, max(most_axes(n_samples) - len(summaries.EFFECTS), FEWEST_DRAWS)),
+            n_stored=min(STORED_DRAWS, max(own_axes(n_samples) - len(summaries.EFFECTS), FEWEST_DRAWS)),
             n_folds=self.n_folds,
             max_features=self.max_features,
             clip=self.clip,

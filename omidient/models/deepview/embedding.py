@@ -9,7 +9,7 @@ import pandas as pd
 import torch
 from torch import Tensor
 
-from ...cohort.disclosure import most_axes
+from ...cohort.disclosure import own_axes
 from ..components import leading_components
 from ..training import Trainer, fading, map_tensors
 from .decoder import Decoder, Network, count_present, measured, principal_codes, train
@@ -112,7 +112,7 @@ class Embedding:
 
 def _narrowed(decoder: Decoder, omic: Tensor, codes: Tensor) -> Decoder:
     """The decoder, held to the leading axes of what it decodes: its last layer could span a small cohort."""
-    most = most_axes(count_present(omic))
+    most = own_axes(count_present(omic))
     if min(decoder.weight.shape[0], decoder.weight.shape[1] + 1) <= most:
         return decoder
     axes = leading_components(decoder(codes[~omic.isnan().all(dim=1)]).T, most)

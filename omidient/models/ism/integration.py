@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 import pandas as pd
 
-from ...cohort.disclosure import FEWEST_PATIENTS, MAX_LEVERAGE, most_axes
+from ...cohort.disclosure import FEWEST_PATIENTS, MAX_LEVERAGE, own_axes
 from ...jobs import run_jobs
 from .nmf import nmf, random_start, singular_start
 from .solver import SWEEPS, TOLERANCE, View, descend, joint_equations, peaks, relative_error
@@ -79,7 +79,7 @@ def of_many_patients(views: list[View], factors: Factors) -> Factors:
         squares = np.square(scores).sum(axis=1)
         fewest = min(FEWEST_PATIENTS, scores.shape[1] / 2)
         strength = squares * np.square(part).sum(axis=1) * (scores.sum(axis=1) ** 2 >= fewest * squares)
-        strength[np.argsort(-strength, kind="stable")[max(2, most_axes(scores.shape[1])) :]] = 0
+        strength[np.argsort(-strength, kind="stable")[max(2, own_axes(scores.shape[1])) :]] = 0
         loadings.append(
             _without_loners(view, factors.scores * (strength > 0)[:, None], part * (strength > 0)[:, None])
         )

@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 
 from ...cohort import Cohort, Schema, number, one_of, whole_number
-from ...cohort.disclosure import most_axes
+from ...cohort.disclosure import own_axes
 from ...wording import InputError, Message, Option
 from ..contract import JOINT, Unsupervised
 from ..progress import tracking
@@ -183,7 +183,7 @@ class ISM(Unsupervised[State]):
             self.n_components, width, self.sparsity, self.n_starts, self.n_rounds, self.random_state
         )
         _require_room(settings, len(cohort.samples), [len(encoding.features) for encoding in encoded])
-        if self.n_components > (most := max(2, most_axes(len(cohort.samples)))):
+        if self.n_components > (most := max(2, own_axes(len(cohort.samples)))):
             report = (
                 f"{len(cohort.samples)} samples give {most} factors, not {self.n_components}: more would "
             )

@@ -18,7 +18,7 @@ from ..contract import JOINT, Encoder, Unsupervised
 from ..progress import tracking
 from ..threads import threads_for
 from ..training import Trainer, usable_device
-from .default import DefaultRecipe
+from .default import DefaultRecipe, State
 from .published import RECIPES as PAPER
 from .recipe import Network, Recipe, batches_of, tensors
 
@@ -181,6 +181,13 @@ class Omidient(Unsupervised[Network]):
     @property
     def _joint_names(self) -> list[str]:
         return [f"{JOINT}_{i + 1}" for i in range(self._state.n_joint)]
+
+    @property
+    def _rows(self) -> dict[str, np.ndarray]:
+        if not isinstance(self._state, State):
+            return {}
+        kept = zip(self.schema_.omics, self._state.imputer.rows, self._state.imputer.n_samples, strict=True)
+        return {name: rows.numpy() / np.float32(n**0.5) for name, rows, n in kept}
 
     def bytes_needed(self, cohort: Cohort) -> float:
         return RECIPES[self.recipe].bytes_needed(cohort)

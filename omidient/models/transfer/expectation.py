@@ -10,10 +10,10 @@ import numpy as np
 from scipy.linalg import eigh, orth
 
 from ...cohort import Omic, Scaler
+from ...cohort.disclosure import FEWEST_PATIENTS, MAX_LEVERAGE, judging_axes
 from ...cohort.folds import stratified_folds
 from .mixture import Mixture
 
-MOST_AXES, SAMPLES_PER_AXIS = 20, 10
 # Evenly spaced features judge a sample as well as all of them.
 PANEL = 2_000
 MAX_SCORE, NOISE_FLOOR = 6.0, 0.05
@@ -58,6 +58,8 @@ class FactorModel:
     def of(cls, rows: np.ndarray, used: np.ndarray, rank: int, n_samples: int) -> Self:
         part, rank = rows[:, evenly(np.flatnonzero(used))], min(rank, len(rows))
         basis = eigh(part @ part.T, subset_by_index=(len(rows) - rank, len(rows) - 1))[1][:, ::-1]
+        if len(rows) == n_samples:
+            basis = _without_loners(basis)
         axes = (rows.T @ basis).astype(np.float32) * used[:, None]
         # What the axes leave of their own samples is less than what they leave of new ones.
         left = (1 - np.square(axes).sum(axis=1)).clip(0) * (n_samples + rank) / max(1, n_samples - rank)
@@ -125,7 +127,7 @@ class Expectation(FactorModel):
         Those are few rows whose sums of products are about the samples' mean products.
         """
         used, n = scaler.sd > 0, omic.shape[0]
-        rank = max(1, min(MOST_AXES, n // SAMPLES_PER_AXIS, int(used.sum()) // 4))
+        rank = max(1, min(judging_axes(n), int(used.sum()) // 4))
         panel = evenly(np.flatnonzero(used))
         part, departures = z_scores(omic, scaler, panel), list[np.ndarray]()
         for held in stratified_folds(n, min(n, N_FOLDS), seed=0):
@@ -157,6 +159,15 @@ def z_scores(omic: Omic, scaler: Scaler, columns: np.ndarray) -> np.ndarray:
     omic = omic.loaded()
     scores = scaler.standardise(omic.select(columns).block(), columns, scaler.scale.depth(omic))
     return scores.clip(-MAX_SCORE, MAX_SCORE, out=scores)
+
+
+def _without_loners(basis: np.ndarray) -> np.ndarray:
+    """Take out the directions of single patients, and empty the axes that a few of them make."""
+    if (loners := np.square(basis).sum(axis=1) > MAX_LEVERAGE).any():
+        own = orth(basis[loners].T)
+        basis = basis - basis @ own @ own.T
+    squares = np.square(basis)
+    return basis * (np.square(squares.sum(axis=0)) >= (FEWEST_PATIENTS - 1) * np.square(squares).sum(axis=0))
 
 
 def _shifts(scaler: Scaler, columns: np.ndarray) -> np.ndarray:

@@ -62,7 +62,7 @@ class Knowledge:
         expected = {}
         for name, omic in cohort.omics.items():
             scaler, most = schema.omics[name].scaler, min(MOST_SAMPLES, MOST_VALUES // omic.shape[1])
-            if scaler.scale.kind != "binary" and omic.present.sum() >= LEAST_SAMPLES:
+            if scaler.scale.kind != "binary" and omic.present.sum() >= LEAST_SAMPLES and scaler.sd.any():
                 samples = omic.take(spaced(np.flatnonzero(omic.present), max(most, 50)))
                 expected[name] = Expectation.learn(samples, scaler, rows.get(name))
         return cls(expected, Shortfall.learn(cohort, embed))

@@ -11,9 +11,10 @@ import numpy as np
 from scipy.linalg import orth
 from scipy.special import logsumexp, softmax
 
+from ...cohort.disclosure import FEWEST_PATIENTS
 from ...stats.kmeans import excess_distances, k_means
 
-MOST_AXES, MOST_GROUPS, SAMPLES_PER_GROUP, LEAST_MEMBERS = 10, 10, 12, 5
+MOST_AXES, MOST_GROUPS, SAMPLES_PER_GROUP = 10, 10, 12
 MOST_SAMPLES, N_ROUNDS = 1_000, 15
 # Of a study's mean score on an axis.
 PRIOR_VARIANCE = 0.3
@@ -33,7 +34,7 @@ class Mixture:
     def learn(cls, scores: np.ndarray, strengths: np.ndarray) -> Self:
         scores, k = scores[:, :MOST_AXES], max(1, min(MOST_GROUPS, len(scores) // SAMPLES_PER_GROUP))
         groups = k_means(scores * strengths[:MOST_AXES], k, 3, np.random.default_rng(0))
-        members = np.eye(k)[groups][:, np.bincount(groups, minlength=k) >= LEAST_MEMBERS]
+        members = np.eye(k)[groups][:, np.bincount(groups, minlength=k) >= FEWEST_PATIENTS]
         centres = members.T @ scores / members.sum(axis=0)[:, None]
         within = (scores - members @ centres)[members.any(axis=1)]
         covariance = within.T @ within / len(within) + 0.02 * np.eye(scores.shape[1])

@@ -11,15 +11,13 @@ import pandas as pd
 from mudata import MuData
 
 from ...cohort import quoted
+from ...cohort.disclosure import FEWEST_PATIENTS
 from ...io.h5mu import quiet_mudata
 from ...io.model_file import read_model_file, write_model_file
 from ...results import Fit, Result
 from ...results.result import usual_key
 from ...wording import InputError, Verb
 from ..state import to_tree
-
-# Nothing in a file rests on fewer patients.
-LEAST_PATIENTS = 5
 
 
 @dataclass(frozen=True)
@@ -56,10 +54,10 @@ class Subtypes:
 
     def without_small(self) -> Self | None:
         """Without subtypes whose centre would all but be a patient."""
-        sizes = {name: size for name, size in self.sizes.items() if size >= LEAST_PATIENTS}
+        sizes = {name: size for name, size in self.sizes.items() if size >= FEWEST_PATIENTS}
         if small := [name for name in self.sizes if name not in sizes]:
             warnings.warn(
-                f"The file leaves out the subtypes {quoted(small)}: under {LEAST_PATIENTS} patients each.",
+                f"The file leaves out the subtypes {quoted(small)}: under {FEWEST_PATIENTS} patients each.",
                 stacklevel=3,
             )
         if len(sizes) < 2:
@@ -67,7 +65,7 @@ class Subtypes:
         centres, markers = (t[t["subtype"].isin(list(sizes))].copy() for t in (self.centres, self.markers))
         # A resample holds only some of a subtype's members.
         thin, dimensions = (
-            centres["subtype"].map(sizes).astype(int) < 4 * LEAST_PATIENTS,
+            centres["subtype"].map(sizes).astype(int) < 4 * FEWEST_PATIENTS,
             centres.filter(like="dim_"),
         )
         centres.loc[thin, dimensions.columns] = (
