@@ -38,8 +38,7 @@ dimensions: see \code{resultTable(fit, "enrichment")}.}
 
 \item{geneOmic}{The omic to enrich. By default, the first that has genes.}
 
-\item{seed}{Picks the patients for the markers of a very large cohort. The
-subtypes do not depend on it.}
+\item{seed}{The seed. R's own generator is neither used nor changed.}
 
 \item{path}{The HTML file.}
 

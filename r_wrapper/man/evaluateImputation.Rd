@@ -30,8 +30,7 @@ searchOptions(
 
 \item{testShare}{The share of patients to hold out.}
 
-\item{seed}{Picks the patients for the markers of a very large cohort. The
-subtypes do not depend on it.}
+\item{seed}{The seed. R's own generator is neither used nor changed.}
 
 \item{keyAdded}{A name for the result, so that it stands beside others. Give
 it as \code{key} to \code{\link[=resultTable]{resultTable()}} and the plots. Subtypes get a column of it.}

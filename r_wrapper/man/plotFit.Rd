@@ -38,8 +38,7 @@ first of a session takes some tens of seconds to compile.}
 
 \item{block}{The block of \code{\link[=latents]{latents()}} to work on.}
 
-\item{seed}{Picks the patients for the markers of a very large cohort. The
-subtypes do not depend on it.}
+\item{seed}{The seed. R's own generator is neither used nor changed.}
 
 \item{key}{The \code{keyAdded} of the analysis, if it was given one.}
 }
