@@ -32,7 +32,8 @@ def _unambiguous(names: pd.Index, positions: np.ndarray, key: Callable[[str], st
 
 
 def _spelling(name: str) -> str:
-    return re.sub(r"[\W_]+", ".", name.strip().lower())
+    """Signs stay, as CD8+ is not CD8-."""
+    return re.sub(r"(?:[^\w+-]|_|-(?=\w))+", ".", name.strip().lower())
 
 
 def _gene(name: str) -> str | None:

@@ -1,5 +1,6 @@
 """The contract of every method: fit, transform, annotate, save and load."""
 
+import logging
 import os
 import warnings
 import weakref
@@ -228,6 +229,8 @@ class Model(BaseEstimator, ABC, Generic[State]):
         The file carries `subtypes_`, or those that were found in the cohort `subtypes`.
         """
         carried = self.subtypes_ if subtypes is None else Subtypes.required_in(subtypes, self)
+        if not carried:
+            logging.getLogger("omidient").info("The model's file carries no subtypes.")
         fitted = replace(self._fitted, subtypes=carried and carried.without_small())
         content = {"method": type(self).__name__, "written_by": __version__, "params": self.options_}
         content |= {part: to_tree(getattr(fitted, part)) for part in ("schema", "state", *PARTS)}

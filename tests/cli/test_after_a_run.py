@@ -159,7 +159,7 @@ def test_compare_reads_other_tools_tables(omidient):
     codes.to_csv("snf.csv")
     (pd.get_dummies(codes, prefix="factor") * 0.5).to_csv("mofa.tsv", sep="\t")
     others = "--other snf=snf.csv --other mofa=mofa.tsv"
-    omidient(f"compare cohort.h5mu --method ism {others} --set n_folds=2 --labels subtype --out out")
+    omidient(f"compare cohort.h5mu --method ism {others} --set n_folds=4 --labels subtype --out out")
     scores = pd.read_csv("out/compare_scores.csv", index_col="method")
     assert scores["held_out"].to_dict() == {"ism": True, "snf": False, "mofa": False}
     assert scores["ari"][1:].tolist() == [1, 1]
@@ -213,7 +213,6 @@ def test_predictions_for_new_patients_can_be_tested_against_the_outcome(omidient
         assert ("was fitted to 'age'" in said.stderr) == bool(status)
 
 
-@pytest.mark.filterwarnings("ignore:The model does not fit")
 def test_the_model_file_alone_validates_the_latest_subtypes_on_another_platform(omidient):
     cohort = om.datasets.simulate(
         n_samples=160, n_features={"mrna": 80, "meth": 20}, subtypes=2, private_factors=()

@@ -21,6 +21,9 @@ pytestmark = pytest.mark.filterwarnings(
     # So small a cohort has few findings.
     "ignore:No cluster stands apart",
     "ignore:No term is significant",
+    "ignore:The class 'Normal'",
+    "ignore:The file leaves out the subtypes",
+    "ignore:The model's file leaves out",
     # scanpy 1.11 on matplotlib 3.11.
     "ignore:The set_bad function:PendingDeprecationWarning",
 )

@@ -33,7 +33,7 @@ def cohort(build, widths):
 
 def one_fit(mdata, outcome, rho, scales, **given):
     options = {"mode": "map", "rho": rho, "prior_scales": scales, "n_folds": 2, "progress": False}
-    model = om.BayesCOOP(**options).fit(mdata, outcome, **given)
+    model = om.BayesCOOP(clip=None, **options).fit(mdata, outcome, **given)
     return model, np.concatenate([table["coefficient"] for table in model.feature_tables_.values()])
 
 

@@ -121,7 +121,6 @@ def test_unknown_outcomes_are_left_out_and_a_class_of_one_is_borne(small):
     pd.testing.assert_frame_equal(whole, known)
 
 
-@pytest.mark.filterwarnings("ignore:The model does not fit 1 of")
 def test_gaps_and_absent_omics_are_masked(cohort, build):
     rng = np.random.default_rng(0)
     train, test = ({name: omic.to_df().copy() for name, omic in part.mod.items()} for part in cohort)

@@ -209,7 +209,7 @@ def test_more_factors_than_noise_supports_fit_better_but_predict_worse():
     noise = om.datasets.simulate(
         n_samples=60, n_features={"a": 30, "b": 30}, shared_strength=0, private_strength=0
     )
-    table = om.tl.ism_rank(noise, method="ilsm", ranks=[2, 12], progress=False)
+    table = om.tl.ism_rank(noise, method="ilsm", ranks=[2, 9], progress=False)
     assert table["training_error"].is_monotonic_decreasing
     assert table["suggested"].tolist() == [True, False]
 

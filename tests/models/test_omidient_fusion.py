@@ -113,7 +113,6 @@ def test_a_patient_with_one_good_omic_lands_where_all_would_put_them(build):
     assert cluster_scores(model.transform(patchy), mdata.obs["subtype"])["nmi"] > 0.95
 
 
-@pytest.mark.filterwarnings("ignore:The model does not fit")
 def test_neither_the_seed_nor_a_few_patients_change_dimensions_or_signs():
     mdata = om.datasets.brca()
     latent = fitted(mdata)

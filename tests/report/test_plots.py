@@ -23,6 +23,7 @@ STEPS = {
     "survival": "survival",
     "forest": "survival",
     "volcano": "differential",
+    "validation": "validate",
     "heatmap": "subtypes",
     "associations": "associate",
     "biomarkers": "biomarkers",
@@ -59,7 +60,7 @@ def test_a_plot_saves_later_and_leaves_no_trace(analysed, plot, options):
 DRAWN = sorted(
     {*registry.exports("pl")}
     - {"umap", "compare", "ism_rank", "loadings", "omic_weights", "feature_scores"}
-    - {"bayescoop_effects", "bayescoop_predictions", "oncoprint"}
+    - {"bayescoop_effects", "bayescoop_predictions", "oncoprint", "validation"}
 )
 
 

@@ -8,8 +8,6 @@ import omidient as om
 from omidient.cohort.feature_names import counterparts
 from omidient.models.transfer.mixture import Mixture
 
-pytestmark = pytest.mark.filterwarnings("ignore:The model does not fit")
-
 
 def right(calls, classes, trained):
     return (calls["subtype"].astype(object) == classes.map(trained[2])).mean()
@@ -95,3 +93,30 @@ def test_genes_are_found_under_other_ids_unless_two_claim_one():
     wanted = pd.Index(["ESR1", "TP53", "ERBB2", "KRT5", "hsa-miR-21-5p"])
     given = pd.Index(["hsa.mir.21.5p", "2099", "ENSG00000141510.17", "HER2", "2064", "Krt5"])
     assert counterparts(wanted, given).tolist() == [1, 2, -1, 5, 0]
+
+
+@pytest.mark.parametrize("fail", [lambda x: x * 0, lambda x: x + 5], ids=["zeros", "another batch"])
+def test_failed_samples_are_withheld_and_change_no_other_call(trained, place, tumours, fail):
+    tables, classes = tumours(60, 9)
+    table = tables["mrna"]
+    table.iloc[:14] = fail(table.iloc[:14])
+    calls = place(harmonise=True, mrna=table)
+    assert calls["subtype"][:14].isna().all()
+    assert right(calls[14:], classes[14:], trained) >= 0.95
+
+
+def test_calls_are_renamed_but_must_be_calls(build, tumours):
+    tables = tumours(60, 1)[0]
+    calls = (tables["protein"] > tables["protein"].median()).astype(float)
+    model = om.Omidient(progress=False).fit(build(mrna=tables["mrna"], mutation=calls))
+    renamed = model.transform(build(mutation=calls.rename(columns=str.upper)), harmonise=True)
+    np.testing.assert_array_equal(renamed, model.transform(build(mutation=calls)))
+    with pytest.raises(ValueError, match="'binary' scale"):
+        model.transform(build(mutation=calls + 1), harmonise=True)
+
+
+def test_a_sign_is_part_of_a_name():
+    assert counterparts(pd.Index(["CD8+ T", "CD4-"]), pd.Index(["CD8- T", "CD4+", "cd8+_t"])).tolist() == [
+        2,
+        -1,
+    ]

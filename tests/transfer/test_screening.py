@@ -14,10 +14,9 @@ CHANGES = {
     "shuffled": lambda x: x.set_axis(np.random.default_rng(0).permutation(x.columns), axis=1),
     "the mean patient": lambda x: x * 0 + x.mean(),
 }
-UNFIT = pytest.mark.filterwarnings("ignore:The model does not fit", "ignore:Omic .* typically lies")
+pytestmark = pytest.mark.filterwarnings("ignore:Omic .* typically lies")
 
 
-@UNFIT
 def test_ordinary_patients_get_their_subtype(trained, place, tumours):
     tables, classes = tumours(300, 2)
     calls = place(**tables)
@@ -26,14 +25,12 @@ def test_ordinary_patients_get_their_subtype(trained, place, tumours):
     assert (calls["reason"] != "").tolist() == calls["subtype"].isna().tolist()
 
 
-@UNFIT
 @pytest.mark.parametrize("one", range(3))
 def test_a_batch_of_one_subtype_is_not_foreign(trained, place, tumours, one):
     calls = place(**tumours(40, 3, np.eye(3)[one])[0])
     assert (calls["subtype"] == trained[2][one]).mean() >= 0.95
 
 
-@UNFIT
 @pytest.mark.parametrize("change", CHANGES.values(), ids=CHANGES)
 def test_a_foreign_omic_is_named_with_its_remedy(place, tumours, change):
     tables = tumours(30, 4)[0]
@@ -52,7 +49,6 @@ def test_one_foreign_patient_gets_a_reason_and_no_subtype(place, tumours, change
     assert np.isnan(calls["confidence"].iloc[3])
 
 
-@UNFIT
 def test_the_reason_follows_a_subset_and_a_file_but_is_not_lost_by_renaming(
     trained, build, tumours, tmp_path
 ):
@@ -68,7 +64,6 @@ def test_the_reason_follows_a_subset_and_a_file_but_is_not_lost_by_renaming(
         om.tl.assign_subtypes(renamed, trained[1])
 
 
-@UNFIT
 @pytest.mark.parametrize(
     "model",
     [
@@ -99,7 +94,6 @@ def test_predictions_are_withheld_refused_and_harmonised_too(build, tumours, mod
     assert first["reason"].startswith("mrna ")
 
 
-@UNFIT
 @pytest.mark.filterwarnings("ignore:Omic 'protein' lacks")
 @pytest.mark.parametrize("n_features", [40, 12])
 def test_confidence_is_the_chance_of_the_call_from_all_omics(place, tumours, n_features):

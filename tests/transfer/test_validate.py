@@ -11,8 +11,6 @@ import omidient as om
 from omidient.analyses.validation.cohesion import in_group_proportions
 from omidient.stats.survival.curves import log_rank
 
-pytestmark = pytest.mark.filterwarnings("ignore:The model does not fit")
-
 
 @pytest.fixture
 def study(trained, build, tumours, other_platform):
@@ -114,3 +112,12 @@ def test_a_file_holds_no_centre_of_a_few_patients(trained):
     assert set(kept.centres["subtype"]) == set(kept.markers["subtype"]) == {"S1", "S2"}
     distinct = kept.centres.groupby("subtype")["dim_1"].nunique()
     assert distinct["S2"] == 1 < distinct["S1"]
+
+
+def test_patients_of_the_reference_are_left_out_whatever_omics_they_come_with(trained, build, tumours):
+    known = trained[1]["mrna"].to_df()[:40]
+    trained[0].annotate(new := build(mrna=pd.concat([known, tumours(50, 9)[0]["mrna"]])), harmonise=True)
+    with pytest.warns(UserWarning, match="40 patients of the reference"):
+        assert 47 <= om.tl.validate(new, trained[1])["n_samples"].sum() <= 50
+    figure = om.pl.validation(new, palette=["#123456"])
+    assert figure.axes[0].get_yticklabels()[0].get_text() == "S1: replicates"

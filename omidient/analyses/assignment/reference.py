@@ -1,5 +1,6 @@
 """The subtypes that new patients are held against, wherever they are kept."""
 
+import warnings
 from collections.abc import Mapping
 from typing import Any, TypeAlias
 
@@ -9,7 +10,7 @@ from mudata import MuData
 from ...models.contract import Model
 from ...models.transfer.subtypes import Subtypes
 from ...results import DEFAULT_LATENT, Result, subtypes_in_use
-from ...wording import NotApplicableError, Verb
+from ...wording import NotApplicableError, Verb, Words
 
 Reference: TypeAlias = MuData | Model | pd.DataFrame | Mapping[str, Any]
 
@@ -26,8 +27,15 @@ def read_reference(reference: Reference, use_rep: str, key: str | None) -> tuple
     if isinstance(reference, Model):
         carried: Subtypes | None = reference.subtypes_
         if not carried:
+            in_python = Words(", and give that cohort to save as subtypes=.", ".", ".")
             raise NotApplicableError(
-                "This model carries no subtypes. Run ", Verb("subtypes"), " before it is saved."
+                "This model carries no subtypes. Run ", Verb("subtypes"), " first", in_python
+            )
+        if carried.n_left_out:
+            warnings.warn(
+                f"The model's file leaves out {carried.n_left_out} of its subtypes, for having under five "
+                "patients. A new patient of such a subtype gets the next nearest.",
+                stacklevel=3,
             )
         own = f"X_{reference.key}{carried.suffix}"
         return vars(carried), own if use_rep == DEFAULT_LATENT else use_rep

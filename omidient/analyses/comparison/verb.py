@@ -90,7 +90,7 @@ def compare(
     Examples
     --------
     >>> import omidient as om
-    >>> mdata = om.datasets.simulate(n_samples=60, n_features={"mrna": 40, "meth": 30})
+    >>> mdata = om.datasets.simulate(n_samples=90, n_features={"mrna": 40, "meth": 30})
     >>> om.tl.compare(mdata, ["ism", "ilsm"], labels="subtype", n_folds=2, progress=False).shape
     (2, 10)
     """

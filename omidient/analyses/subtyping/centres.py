@@ -55,7 +55,7 @@ def assign(latent: np.ndarray, table: pd.DataFrame) -> pd.DataFrame:
     if len(placed) and (typical := np.nanmedian(distance)) > FAR:
         warnings.warn(
             f"These samples typically lie {typical:.1f} times as far from their subtype's centre as its "
-            "members did. Check that the subtypes and this latent come from the same fit.",
+            "members did. They may lack omics, or the subtypes and this latent may not be of the same fit.",
             stacklevel=3,
         )
     subtypes = pd.Categorical.from_codes(codes, pd.Index(own["subtype"].to_numpy(str), dtype=object))

@@ -4,7 +4,7 @@ import pandas as pd
 from mudata import MuData
 
 from ...plotting.colours import class_colours
-from ...plotting.columns import ordered
+from ...plotting.columns import coloured, ordered
 from ...results import DEFAULT_LATENT, Result
 
 MEASURES = {
@@ -19,21 +19,13 @@ def validation(mdata: MuData, *, use_rep: str = DEFAULT_LATENT, key: str | None 
     summary = Result.read(mdata, "validation", use_rep, key)["summary"].astype(
         {"subtype": str, "verdict": str}
     )
-    colours = class_colours(pd.Categorical(summary["subtype"], summary["subtype"]))
-    about = {
-        "subtype": summary["subtype"] + ": " + summary["verdict"],
-        "colour": summary["subtype"].map(colours),
-    }
+    summary["subtype"] += ": " + summary["verdict"]
     parts = [
-        pd.DataFrame(
-            {
-                "measure": title,
-                **about,
-                "value": summary[name],
-                "null": summary.get(f"{name}_null", float("nan")),
-            }
+        summary[["subtype"]].assign(
+            measure=title, value=summary[name], null=summary.get(f"{name}_null", float("nan"))
         )
         for name, title in MEASURES.items()
         if name == "in_group" or summary[name].notna().any()
     ]
-    return ordered(pd.concat(parts, ignore_index=True), "measure", "subtype")
+    table = ordered(pd.concat(parts, ignore_index=True), "measure", "subtype")
+    return coloured(table, "subtype", class_colours(table["subtype"]))

@@ -1,5 +1,6 @@
 """Test subtypes in another study."""
 
+import warnings
 from collections.abc import Sequence
 
 import numpy as np
@@ -23,6 +24,8 @@ LEAST_SAMPLES, MOST_SAMPLES, LEAST_MEMBERS = 20, 600, 5
 # An omic takes part if so many of the samples have it.
 MOSTLY = 0.8
 AGREEING_MARKERS = 0.75
+# The correlation of two latents of the same patients, even from other omics.
+SAME = 0.5
 FAILURES = np.array(["too few", "differs", "not apart"])
 
 
@@ -65,9 +68,12 @@ def validate(
     tables, use_rep = read_reference(reference, use_rep, key)
     draft, fit = Draft(new, "validation", use_rep, key_added), Fit.behind(new, use_rep)
     fit.require_unseen(columns)
-    if _are_the_founders(new, reference, use_rep, key):
+    founders = _founders(new, reference, centres := centres_in(tables["centres"]), use_rep, key)
+    if founders.all():
         raise NotApplicableError("The subtypes were found in these patients. Give another study.")
-    subtypes = assign_subtypes(new, tables, use_rep=use_rep, key_added=key)["subtype"].array
+    if founders.any():
+        warnings.warn(f"{founders.sum():,} patients of the reference are left out of the test.", stacklevel=2)
+    subtypes = assign_subtypes(new, tables, use_rep=use_rep, key_added=key)["subtype"].mask(founders).array
     present = {name: fit.omic(name).present for name in fit.omics}
     most = max(has.sum() for has in present.values())
     omics = [name for name, has in present.items() if has.sum() >= MOSTLY * most]
@@ -75,7 +81,7 @@ def validate(
     rows = chosen_rows(new.obs_names, usable, MOST_SAMPLES, seed, "Validation")
     if len(rows) < LEAST_SAMPLES:
         raise NotApplicableError(f"Validation needs {LEAST_SAMPLES} samples with a subtype, not {len(rows)}.")
-    rng, centres, codes = np.random.default_rng(seed), centres_in(tables["centres"]), subtypes.codes[rows]
+    rng, codes = np.random.default_rng(seed), subtypes.codes[rows]
     components = evidence.own_components(fit, omics, rows, k := len(centres))
     observed, null, pvalue = in_group_proportions(
         components, read_points(new, use_rep)[0][rows], centres, rng
@@ -101,14 +107,16 @@ def validate(
     return summary.copy()
 
 
-def _are_the_founders(new: MuData, reference: Reference, use_rep: str, key: str | None) -> bool:
-    """Two studies may use the same ids, so the latents must agree too."""
+def _founders(
+    new: MuData, reference: Reference, centres: np.ndarray, use_rep: str, key: str | None
+) -> np.ndarray:
+    """The samples that the subtypes were found in. Studies may share ids, so latents must agree too."""
     if not isinstance(reference, MuData):
-        own, theirs = Result.find(new, "subtypes", use_rep, key), read_reference(reference, use_rep, key)[0]
-        return (
-            own is not None
-            and np.isin(centres_in(theirs["centres"]), centres_in(own["centres"])).all().item()
-        )
-    shared = new.obs_names.intersection(reference.obs_names)
-    here, there = (read_points(m, use_rep)[0][m.obs_names.get_indexer(shared)] for m in (new, reference))
-    return 2 * np.isclose(here, there, atol=1e-3).all(axis=1).sum() > new.n_obs
+        own = Result.find(new, "subtypes", use_rep, key)
+        return np.full(new.n_obs, own is not None and np.isin(centres, centres_in(own["centres"])).all())
+    shared = new.obs_names.isin(reference.obs_names)
+    here, there = (pd.DataFrame(read_points(m, use_rep)[0], m.obs_names) for m in (new, reference))
+    here, there = (
+        (table - table.mean()).loc[new.obs_names[shared]].fillna(0).to_numpy() for table in (here, there)
+    )
+    return shared & ((here * there).sum() > SAME * np.linalg.norm(here) * np.linalg.norm(there))

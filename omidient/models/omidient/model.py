@@ -123,7 +123,7 @@ class Omidient(Unsupervised[Network]):
         In each omic, `layers["imputed"]` marks the filled entries, and `layers["lower"]` and `["upper"]`
         are their 95% intervals. `var` has each feature's held-out R2 for an absent omic (`r2_omic_hidden`)
         and for a scattered gap (`r2_entries_hidden`). Only the default recipe measures the intervals and
-        the R2; the others leave NaN. With `harmonise`, as in `transform`, all values are in the training units.
+        the R2; the others leave NaN. With `harmonise`, all values are in the training units.
         """
         cohort, state = self._place(mdata, layer, harmonise, batches=False).cohort, self._state
         imputed = state.impute(tensors(z_scores)[0] for z_scores in self.schema_.in_blocks(cohort))

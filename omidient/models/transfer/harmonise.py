@@ -27,10 +27,12 @@ LEAST_SAMPLES, LEAST_SIGNAL = 10, 0.5
 LEAST_COHERENCE = 0.33
 # Features whose means spread less than this, in their own standard deviations, were centred.
 CENTRED = 0.3
+# No tumour lies so many times as far from the median of its study as the typical one.
+FAR = 2.5
 
 
 def harmonised(
-    name: str, given: Omic, trained: OmicSchema, expected: Expectation | None
+    name: str, given: Omic, samples: pd.Index, trained: OmicSchema, expected: Expectation | None
 ) -> tuple[Omic, dict[str, float]]:
     """The omic with the training features and units, and what was carried over. Calls are only renamed."""
     features, scaler = trained.sorted_features, trained.scaler
@@ -39,6 +41,7 @@ def harmonised(
     if expected is None:
         shared, share = columns >= 0, float(np.mean(columns >= 0))
         _require_signal(name, given, shared, share)
+        scaler.scale.check(name, matched, samples)
         return matched, {"n_features": shared.sum(), "signal": share}
     if (n := given.present.sum()) < LEAST_SAMPLES:
         raise InputError(
@@ -46,13 +49,17 @@ def harmonised(
             f" learns a platform from {LEAST_SAMPLES} or more samples, but {name!r} has {n}. "
             "Place these together with others from their platform.",
         )
+    _require_signal(name, given, columns >= 0, float((columns >= 0).any()))
     values = _on_its_own_scale(given.take(given.present), columns, scaler.scale.kind)
-    own = Scaler.learn(values, "linear")
-    shared = (own.sd > 0) & (expected.noise > 0) & ((~np.isnan(values)).sum(axis=0) >= LEAST_SAMPLES / 2)
-    _require_signal(name, given, shared, 1.0 if shared.any() else 0.0)
+    sound = _sound(values)
+    own = Scaler.learn(values[sound], "linear")
+    shared = (
+        (own.sd > 0) & (expected.noise > 0) & ((~np.isnan(values[sound])).sum(axis=0) >= LEAST_SAMPLES / 2)
+    )
+    _require_signal(name, given, shared, float(shared.any()))
     at = np.flatnonzero(shared)
     z = own.standardise(values)[:, at]
-    stretch = _stretch(z, at, expected)
+    stretch = _stretch(z[sound], at, expected)
     gains = _shrunk(own.sd[at] / stretch, scaler.sd[at], n)
     z *= own.sd[at] / gains
     by_means = None
@@ -66,7 +73,7 @@ def harmonised(
         by_means = shift_by_means(own.mean[at], scaler.mean[at], gains, expected.axes[at])
     panel = evenly(np.arange(len(at)))
     shift = expected.mixture.shift(
-        expected.scores(z[:, panel].clip(-MAX_SCORE, MAX_SCORE), at[panel])[0], by_means
+        expected.scores(z[sound][:, panel].clip(-MAX_SCORE, MAX_SCORE), at[panel])[0], by_means
     )
     scaled = np.full(values.shape, np.nan, np.float32)
     scaled[:, at] = (z + expected.axes[at, : len(shift)] @ shift) * scaler.sd[at] + scaler.mean[at]
@@ -98,6 +105,15 @@ def _on_its_own_scale(given: Omic, columns: np.ndarray, trained_kind: str) -> np
     if scale.kind == "linear" and trained_kind == "proportion" and np.nanmin(values, initial=0) < 0:
         return 1 / (1 + np.exp2(-values.clip(-30, 30)))
     return values
+
+
+def _sound(values: np.ndarray) -> np.ndarray:
+    """The samples to learn the platform from: not flat, and not far from all the others."""
+    part = pd.DataFrame(values[:, evenly(np.flatnonzero(~np.isnan(values).all(axis=0)))])
+    distances = (part - part.median()).abs()
+    distances = (distances / distances.mean()).mean(axis=1)
+    sound = ((distances <= FAR * distances.median()) & (part.std(axis=1) > 0)).to_numpy()
+    return sound | ~sound.any()
 
 
 def _stretch(z: np.ndarray, columns: np.ndarray, expected: Expectation) -> np.ndarray:

@@ -76,7 +76,9 @@ class Knowledge:
             if name not in self.expected and schema.omics[name].scaler.scale.kind != "binary":
                 cause = f"is from before release 0.3, or had under {LEAST_SAMPLES} samples of {name!r}"
                 raise InputError(HARMONISE, f" needs more than this model holds: it {cause}. Fit it again.")
-            omic, about = harmonised(name, given, schema.omics[name], self.expected.get(name))
+            omic, about = harmonised(
+                name, given, mdata.obs_names, schema.omics[name], self.expected.get(name)
+            )
             carried.append({"omic": name, **about})
             return omic
 

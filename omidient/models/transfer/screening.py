@@ -71,8 +71,9 @@ def typical(departures: np.ndarray) -> np.ndarray:
 
 def _among_their_own(departures: np.ndarray, limits: np.ndarray) -> np.ndarray:
     """Another platform has its own noise, so its patients are held against one another."""
-    median, upper = np.nanquantile(departures, [0.5, 0.84], axis=0)
-    excess = np.maximum(median - limits[0], median + N_SD * (upper - median) - limits[2])
+    # The spread is read below the median, where failed samples cannot widen it.
+    lower, median = np.nanquantile(departures, [0.16, 0.5], axis=0)
+    excess = np.maximum(median - limits[0], median + N_SD * (median - lower) - limits[2])
     return departures - excess.clip(0)
 
 

@@ -27,6 +27,7 @@ class Subtypes:
     centres: pd.DataFrame
     markers: pd.DataFrame
     sizes: dict[str, int]
+    n_left_out: int = 0
 
     @classmethod
     def of(cls, result: Result, suffix: str = "") -> Self:
@@ -65,13 +66,15 @@ class Subtypes:
         centres, markers = (t[t["subtype"].isin(list(sizes))].copy() for t in (self.centres, self.markers))
         # A resample holds only some of a subtype's members.
         thin, dimensions = (
-            centres["subtype"].map(sizes).astype(int) < 4 * FEWEST_PATIENTS,
+            centres["subtype"].map(sizes).astype(int) < 2 * FEWEST_PATIENTS,
             centres.filter(like="dim_"),
         )
         centres.loc[thin, dimensions.columns] = (
             dimensions[thin].groupby(centres["subtype"], observed=True).transform("first")
         )
-        return replace(self, centres=centres, markers=markers, sizes=sizes)
+        return replace(
+            self, centres=centres, markers=markers, sizes=sizes, n_left_out=self.n_left_out + len(small)
+        )
 
 
 def copy_with_subtypes(

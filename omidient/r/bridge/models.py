@@ -58,7 +58,12 @@ def apply(model: bytearray, name: str, cohort: Lists, options: Lists) -> Any:
 
 
 def write(
-    model: bytearray, path: str, overwrite: bool, cohort: Lists | None, use_rep: str, key: str | None
+    model: bytearray,
+    path: str,
+    overwrite: bool,
+    cohort: Lists | None = None,
+    use_rep: str = "",
+    key: str | None = None,
 ) -> None:
     """With the subtypes that `cohort` has, if any."""
     with om.io.atomic_write(path, overwrite=overwrite) as scratch, _scratch_file() as source:
