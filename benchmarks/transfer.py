@@ -23,6 +23,7 @@ from sklearn.metrics import balanced_accuracy_score
 
 import omidient as om
 from omidient.cohort import Scale
+from omidient.cohort.schema import OmicSchema
 from omidient.io.h5mu import read_h5mu
 from omidient.stats.kmeans import nearest
 
@@ -41,11 +42,17 @@ def as_mudata(tables: dict[str, Table]) -> MuData:
     return MuData({name: AnnData(table.astype("float32")) for name, table in tables.items()})
 
 
-def calls(model: om.Omidient, tables: dict[str, Table], *, harmonise: bool = False) -> Table:
+def calls(
+    model: om.Omidient,
+    tables: dict[str, Table],
+    *,
+    harmonise: bool = False,
+    placer: om.Omidient | None = None,
+) -> Table:
     """A refusal leaves everyone without a subtype."""
     new = as_mudata(tables)
     try:
-        model.annotate(new, harmonise=harmonise)
+        (placer or model).annotate(new, harmonise=harmonise)
     except ValueError:
         return Table({"subtype": None, "confidence": np.nan}, new.obs_names)
     return om.tl.assign_subtypes(new, model).astype({"subtype": object})
@@ -71,12 +78,12 @@ def on_another_platform(table: Table, rng: np.random.Generator) -> Table:
     return noisy * rng.lognormal(np.log(0.7), 0.3, width) + level
 
 
-def by_z_scores(new: Table, training: Table) -> Table:
+def by_z_scores(new: Table, trained: OmicSchema) -> Table:
     """The peers' way: each feature gets the training mean and standard deviation."""
-    training = training[new.columns]
-    scale, values = Scale.learn(training.to_numpy()), logged(training)
-    matched = (new - new.mean()) / new.std() * values.std() + values.mean()
-    return Table(scale.invert(matched.to_numpy(), training.to_numpy()[:1] * np.nan), new.index, new.columns)
+    scores = ((new - new.mean()) / new.std()).reindex(columns=trained.sorted_features)
+    scaler, unknown = trained.scaler, np.full((1, len(trained.features)), np.nan)
+    values = scaler.scale.invert(scores.to_numpy() * scaler.sd + scaler.mean, unknown)
+    return Table(values, new.index, trained.sorted_features)[new.columns]
 
 
 def held_out(mdata: MuData, rng: np.random.Generator) -> Row:
@@ -114,11 +121,18 @@ def held_out(mdata: MuData, rng: np.random.Generator) -> Row:
     lopsided = (right == most) | (
         rng.random(len(right)) < 0.25 * (right == most).sum() / (right != most).sum()
     )
+    # The same fit, which withholds nobody from the peer.
+    lenient = model.rehearsal().fit(as_mudata(training))
     for mix, part in {"even": platform, "lopsided": platform[lopsided]}.items():
         if len(part) >= 15:
-            ours, peer = calls(model, {omic: part}, harmonise=True), by_z_scores(part, training[omic])
+            ours, peer = (
+                calls(model, {omic: part}, harmonise=True),
+                by_z_scores(part, model.schema_.omics[omic]),
+            )
             row[f"platform, {mix}"] = (ours["subtype"] == right[part.index]).mean()
-            row[f"z-scores, {mix}"] = (calls(model, {omic: peer})["subtype"] == right[part.index]).mean()
+            row[f"z-scores, {mix}"] = (
+                calls(model, {omic: peer}, placer=lenient)["subtype"] == right[part.index]
+            ).mean()
     if len(held) >= 30:
         row["replicate"] = replicating(model, new)["verdict"].eq("replicates").mean()
         null = pd.concat(replicating(model, mixed(new, measured, rng)) for _ in range(N_NULL))

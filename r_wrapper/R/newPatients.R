@@ -18,7 +18,7 @@
 #'   `plotValidation()` and [writeReport()]. `resultTable(x, "validation")` has
 #'   each subtype's `verdict`: "replicates", "not apart", "differs" or "too
 #'   few". Beside it stand the in-group proportion and its p-value, the share of
-#'   markers that agree, the overlap with the study's own clusters, and survival.
+#'   markers that agree, the overlap with the study's clusters, and survival.
 #' @examplesIf omidientAvailable()
 #' data(miniACC)
 #' fit <- runOmidient(miniACC[, 1:55], names(miniACC)[c(1, 5)])

@@ -60,7 +60,7 @@ or platform, to be brought into the units of the training data first.}
 \code{plotValidation()} and \code{\link[=writeReport]{writeReport()}}. \code{resultTable(x, "validation")} has
 each subtype's \code{verdict}: "replicates", "not apart", "differs" or "too
 few". Beside it stand the in-group proportion and its p-value, the share of
-markers that agree, the overlap with the study's own clusters, and survival.
+markers that agree, the overlap with the study's clusters, and survival.
 }
 \description{
 \code{assignSubtypes()} gives each new patient the nearest subtype, or the reason

@@ -23,8 +23,8 @@ from .screening import read, typical
 log = logging.getLogger("omidient")
 
 LEAST_SAMPLES, LEAST_SIGNAL = 10, 0.5
-# Of what the axes explain in held-out training patients.
-LEAST_COHERENCE = 0.33
+# Of what the axes explain in held-out training patients. A study of one subtype has far less than they.
+LEAST_COHERENCE = 0.15
 # Features whose means spread less than this, in their own standard deviations, were centred.
 CENTRED = 0.3
 # No tumour lies so many times as far from the median of its study as the typical one.
@@ -110,8 +110,8 @@ def _on_its_own_scale(given: Omic, columns: np.ndarray, trained_kind: str) -> np
 def _sound(values: np.ndarray) -> np.ndarray:
     """The samples to learn the platform from: not flat, and not far from all the others."""
     part = pd.DataFrame(values[:, evenly(np.flatnonzero(~np.isnan(values).all(axis=0)))])
-    distances = (part - part.median()).abs()
-    distances = (distances / distances.mean()).mean(axis=1)
+    gaps = (part - part.median()).abs()
+    distances = (gaps / gaps.mean()).mean(axis=1)
     sound = ((distances <= FAR * distances.median()) & (part.std(axis=1) > 0)).to_numpy()
     return sound | ~sound.any()
 

@@ -6,7 +6,8 @@ test_that("a foreign omic is refused in R's words, and then harmonised", {
         suppressWarnings(assignSubtypes(subtyped, arrays)),
         "'mrna'.*harmonise=TRUE"
     )
-    calls <- suppressMessages(assignSubtypes(subtyped, arrays, harmonise = TRUE))
+    calls <- assignSubtypes(subtyped, arrays, harmonise = TRUE) |>
+        suppressMessages()
     expect_gte(mean(calls$subtype == subtypes(subtyped)$subtype), 0.9)
     placed <- suppressMessages(predict(subtyped, arrays, harmonise = TRUE))
     expect_gt(cor(placed[, 1], latents(subtyped)[, 1]), 0.9)
