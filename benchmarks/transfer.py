@@ -80,7 +80,7 @@ def on_another_platform(table: Table, rng: np.random.Generator) -> Table:
 
 def by_z_scores(new: Table, trained: OmicSchema) -> Table:
     """The peers' way: each feature gets the training mean and standard deviation."""
-    scores = ((new - new.mean()) / new.std()).reindex(columns=trained.sorted_features)
+    scores = ((new - new.mean()) / new.std().clip(1e-3)).reindex(columns=trained.sorted_features)
     scaler, unknown = trained.scaler, np.full((1, len(trained.features)), np.nan)
     values = scaler.scale.invert(scores.to_numpy() * scaler.sd + scaler.mean, unknown)
     return Table(values, new.index, trained.sorted_features)[new.columns]

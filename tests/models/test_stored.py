@@ -26,6 +26,7 @@ def opened(name, cohort=None):
         ("ilsm-format-2", "ism-format-2"),
         ("deepview-format-2", None),
         ("bayescoop-format-2", None),
+        ("format-3", None),
     ],
 )
 def test_a_stored_model_gives_its_stored_latents_and_tables(name, cohort):
@@ -46,6 +47,18 @@ def test_stored_omidient_imputes_as_it_did(name):
     for omic, filled in model.impute(stored).mod.items():
         assert_allclose(filled.X, stored.obsm[f"imputed_{omic}"], rtol=1e-2, atol=1e-3)
         assert_array_equal(np.isnan(filled.layers["lower"]), filled.layers["imputed"])
+
+
+def test_stored_omidient_assigns_harmonises_and_bounds_as_it_did():
+    model, stored = opened("format-3")
+    model.annotate(again := stored.copy())
+    calls = om.tl.assign_subtypes(again, model)
+    assert calls["subtype"].tolist() == stored.obs["omidient_subtype"].tolist()
+    assert_allclose(calls["confidence"], stored.obs["omidient_subtype_confidence"], atol=0.02)
+    assert_allclose(model.transform(stored, harmonise=True), stored.obsm["harmonised"], atol=1e-2)
+    for omic, filled in model.impute(stored).mod.items():
+        assert_allclose(filled.X, stored.obsm[f"imputed_{omic}"], atol=1e-2)
+        assert_allclose(filled.layers["lower"], stored.obsm[f"lower_{omic}"], atol=1e-2)
 
 
 def test_stored_deepview_predicts_and_reconstructs_as_it_did():

@@ -37,7 +37,7 @@ test_that("ranks and methods are compared, and drawn", {
     ranks <- suppressMessages(chooseRank(mae, c(2, 5), nFolds = 2))
     expect_equal(ranks$suggested, c(FALSE, TRUE))
     expect_equal(unique(ggplot2::layer_data(plotRanks(ranks))$xintercept), 5)
-    scores <- compareMethods(mae, c("ism", "ilsm"), "class", nFolds = 2) |>
+    scores <- compareMethods(mae, c("ism", "ilsm"), "class", nFolds = 4) |>
         suppressMessages()
     expect_equal(scores$method, c("ism", "ilsm"))
     expect_gt(min(scores$score), 0.9)
@@ -50,7 +50,7 @@ test_that("another tool's latent and clusters are joined by patient", {
     factors <- stats::prcomp(t(omics$mrna), rank. = 3)$x[60:1, ]
     clusters <- rev(stats::setNames(factor(mae$class), rownames(colData(mae))))
     others <- list("ism", pca = factors, snf = clusters, "plate")
-    scores <- suppressMessages(compareMethods(mae, others, "class", nFolds = 2))
+    scores <- suppressMessages(compareMethods(mae, others, "class", nFolds = 4))
     expect_equal(scores$method, c("ism", "pca", "snf", "plate"))
     expect_equal(scores$held_out, c(TRUE, FALSE, FALSE, FALSE))
     expect_gt(min(scores$score[2:3]), 0.9)

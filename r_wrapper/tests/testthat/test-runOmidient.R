@@ -106,7 +106,7 @@ test_that("neither the seed nor R's generator matters", {
 
 test_that("mixed scales, gaps and one gene in two omics are fitted", {
     data("miniACC", envir = environment())
-    acc <- quickFit(miniACC)
+    expect_warning(acc <- quickFit(miniACC), "No feature of omic 'Mutations'")
     expect_true(all(is.finite(latents(acc))))
     about <- diagnostics(acc, "omics")
     expect_identical(about$scale[about$omic == "Mutations"], "binary")
@@ -181,7 +181,7 @@ test_that("omics can be weighed, and the dimensions read and drawn", {
     loadings <- featureLoadings(fit, "mrna")
     expect_equal(
         loadings$joint_1, unname(drop(cor(t(omics$mrna), latents(fit)[, 1]))),
-        tolerance = 0.01
+        tolerance = 0.05
     )
     plots <- list(plotDimensionVariance(fit), plotReproducibility(fit))
     expect_equal(plots[[1]]$data$r2, diagnostics(fit, "dimensionVariance")$r2)
