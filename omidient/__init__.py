@@ -8,7 +8,7 @@ __getattr__, __dir__ = lazy_names(
     **{name: f".{name}" for name in ("datasets", "enrichment", "io", "models", "pl", "pp", "tl")},
     NotApplicableError=".wording",
     OutdatedError=".wording",
-    load=".models.contract",
+    load=".models.loading",
     parallel=".jobs",
     read_omics=".io.tables",
     write_report=".report.page",

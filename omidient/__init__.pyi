@@ -9,10 +9,10 @@ from omidient import tl as tl
 from omidient.io.tables import read_omics as read_omics
 from omidient.jobs import parallel as parallel
 from omidient.models.bayescoop.model import BayesCOOP as BayesCOOP
-from omidient.models.contract import load as load
 from omidient.models.deepview.model import DeepViewLearn as DeepViewLearn
 from omidient.models.ism.model import ILSM as ILSM
 from omidient.models.ism.model import ISM as ISM
+from omidient.models.loading import load as load
 from omidient.models.omidient.model import Omidient as Omidient
 from omidient.report.page import write_report as write_report
 from omidient.wording import NotApplicableError as NotApplicableError

@@ -2,4 +2,4 @@
 
 from ..registry import lazy_names
 
-__getattr__, __dir__ = lazy_names(__name__, Model=".models.contract", load=".models.contract")
+__getattr__, __dir__ = lazy_names(__name__, Model=".models.contract", load=".models.loading")

@@ -1,4 +1,4 @@
-"""The contract of every method: fit, transform, annotate, save and load."""
+"""The contract of every method: fit, transform, annotate and save."""
 
 import logging
 import os
@@ -15,15 +15,14 @@ from mudata import MuData
 from sklearn import exceptions
 from sklearn.base import BaseEstimator
 
-from .. import __version__, registry
+from .. import __version__
 from ..cohort import Cohort, PerOmic, Schema, as_names, quoted, require_memory, whole_number
 from ..cohort.schema import MOST_SAMPLES, sample_blocks
-from ..io.model_file import read_model_file, unreadable, write_model_file
+from ..io.model_file import write_model_file
 from ..results import Fit
 from ..results.inputs import Input
-from .migration import upgraded
 from .progress import Progress
-from .state import DIVERGED, from_tree, has_diverged, to_tree
+from .state import DIVERGED, has_diverged, to_tree
 from .supervision import Supervision
 from .threads import threads_for
 from .transfer.knowledge import Knowledge, Placement
@@ -238,7 +237,7 @@ class Model(BaseEstimator, ABC, Generic[State]):
 
     def __repr__(self) -> str:
         fitted = self.__sklearn_is_fitted__()
-        given = self.options_ if fitted else _lasting(self.get_params())
+        given = self.options_ if fitted else lasting_options(self.get_params())
         options = ", ".join(f"{name}={value!r}" for name, value in given.items() if value is not None)
         state = f"fitted on {', '.join(self.schema_.omics)}" if fitted else "not fitted"
         return f"{type(self).__name__}({options}), {state}"
@@ -278,7 +277,7 @@ class Model(BaseEstimator, ABC, Generic[State]):
         if has_diverged(to_tree(state)):
             raise ValueError(DIVERGED)
         seen = supervision(schema, cohort) if supervision else None
-        self._learnt, self._home = Fitted(_lasting(model.get_params()), schema, state, seen), None
+        self._learnt, self._home = Fitted(lasting_options(model.get_params()), schema, state, seen), None
         if self._judges:
             with threads_for(cohort.omics.values()):
                 knowledge = Knowledge.learn(schema, cohort, lambda c: self._latents(c)[JOINT], self._rows)
@@ -350,20 +349,5 @@ class Unsupervised(Model[State]):
         return self._fit(mdata, type(self)._learn)
 
 
-def _lasting(options: dict[str, Any]) -> dict[str, Any]:
+def lasting_options(options: dict[str, Any]) -> dict[str, Any]:
     return {name: value for name, value in options.items() if name not in SESSION_OPTIONS}
-
-
-def load(path: str | os.PathLike[str]) -> Any:
-    """Read a model that `save` wrote, in Python or in R."""
-    content = read_model_file(path)
-    try:
-        content = upgraded(content)
-        method = {entry.model: entry for entry in registry.methods().values()}[content["method"]].model_type
-        model = method(**content["params"])
-        options = _lasting(model.get_params())
-        kinds = {"schema": Schema, "state": method._state_type(options)} | PARTS
-        model._learnt = Fitted(options, *(from_tree(kind, content[part]) for part, kind in kinds.items()))
-    except (KeyError, TypeError, AttributeError) as error:
-        raise unreadable(path) from error
-    return model

@@ -18,11 +18,11 @@ from ...cohort.schema import OmicSchema
 from ...wording import HARMONISE, InputError
 from .expectation import INCOHERENCE, MAX_SCORE, Expectation, evenly
 from .mixture import shift_by_means
-from .screening import read, typical
+from .screening import LEAST_SIGNAL, read, typical
 
 log = logging.getLogger("omidient")
 
-LEAST_SAMPLES, LEAST_SIGNAL = 10, 0.5
+LEAST_SAMPLES = 10
 # Of what the axes explain in held-out training patients. A study of one subtype has far less than they.
 LEAST_COHERENCE = 0.15
 # Features whose means spread less than this, in their own standard deviations, were centred.
@@ -37,8 +37,8 @@ def harmonised(
     """The omic with the training features and units, and what was carried over. Calls are only renamed."""
     features, scaler = trained.sorted_features, trained.scaler
     columns = counterparts(features, given.features)
-    matched = Omic(features, given.matrix, given.rows, columns, given.present.copy()).loaded()
     if expected is None:
+        matched = Omic(features, given.matrix, given.rows, columns, given.present.copy()).loaded()
         shared, share = columns >= 0, float(np.mean(columns >= 0))
         _require_signal(name, given, shared, share)
         scaler.scale.check(name, matched, samples)
@@ -59,8 +59,7 @@ def harmonised(
     _require_signal(name, given, shared, float(shared.any()))
     at = np.flatnonzero(shared)
     z = own.standardise(values)[:, at]
-    stretch = _stretch(z[sound], at, expected)
-    gains = _shrunk(own.sd[at] / stretch, scaler.sd[at], n)
+    gains = _shrunk(own.sd[at] / _stretch(z[sound], at, expected), scaler.sd[at], n)
     z *= own.sd[at] / gains
     by_means = None
     if np.std(own.mean[at] / own.sd[at]) < CENTRED < np.std(scaler.mean[at] / scaler.sd[at]):

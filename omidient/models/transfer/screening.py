@@ -12,7 +12,9 @@ from .expectation import DISTANCE, INCOHERENCE, N_SD, PANEL, REASONS, Expectatio
 
 # Fewer patients than this may all be unusual by chance.
 LEAST_BATCH = 5
-N_CHANCE, LEAST_SIGNAL = 2, 0.5
+N_CHANCE = 2
+# Features that carry less of an omic's signal cannot stand for it.
+LEAST_SIGNAL = 0.5
 
 
 @dataclass(frozen=True)
@@ -38,21 +40,11 @@ class Screening:
         for i, (name, omic) in enumerate(cohort.omics.items()):
             if name not in expected or not omic.present.any() or (not judged and omic.complete):
                 continue
-            rows, limits = np.flatnonzero(omic.present), expected[name].limits
-            _, shares[rows, i], departures, n_seen = read(
-                expected[name], omic.take(rows), schema.omics[name].scaler
-            )
-            # Few features depart by chance: the log of a mean of n squares has the variance 2 / n.
-            departures -= N_CHANCE * np.sqrt(2 / np.maximum(n_seen, 1))[:, None]
-            # Features that carry little of the signal cannot be expected to vary together.
-            departures[shares[rows, i] < LEAST_SIGNAL, INCOHERENCE] = limits[0, INCOHERENCE]
-            if harmonised:
-                departures = _among_their_own(departures, limits)
+            rows = np.flatnonzero(omic.present)
+            reading = read(expected[name], omic.take(rows), schema.omics[name].scaler)
+            shares[rows, i] = reading.shares
             if judged:
-                beyond = departures > limits[2]
-                # A patient near the mean has little on the axes too, but no more than usual off them.
-                beyond[:, INCOHERENCE] &= departures[:, DISTANCE] > limits[0, DISTANCE]
-                _refuse_foreign(name, departures, limits)
+                beyond = _judge(name, reading, expected[name].limits, harmonised=harmonised)
                 unfit = beyond.any(axis=1) & (reasons[rows] == "")
                 reasons[rows[unfit]] = [f"{name} {REASONS[j]}" for j in beyond[unfit].argmax(axis=1)]
         return cls(reasons, shares)
@@ -67,6 +59,21 @@ def read(expectation: Expectation, omic: Omic, scaler: Scaler) -> Reading:
 def typical(departures: np.ndarray) -> np.ndarray:
     judged = departures[~np.isnan(departures[:, 0])]
     return np.median(judged, axis=0) if len(judged) else np.full(len(REASONS), np.nan)
+
+
+def _judge(name: str, reading: Reading, limits: np.ndarray, *, harmonised: bool) -> np.ndarray:
+    """Which samples depart too far, for each reason. An omic that is foreign as a whole is refused."""
+    # Few features depart by chance: the log of a mean of n squares has the variance 2 / n.
+    departures = reading.departures - N_CHANCE * np.sqrt(2 / np.maximum(reading.n_seen, 1))[:, None]
+    # Features that carry little of the signal cannot be expected to vary together.
+    departures[reading.shares < LEAST_SIGNAL, INCOHERENCE] = limits[0, INCOHERENCE]
+    if harmonised:
+        departures = _among_their_own(departures, limits)
+    _refuse_foreign(name, departures, limits)
+    beyond = departures > limits[2]
+    # A patient near the mean has little on the axes too, but no more than usual off them.
+    beyond[:, INCOHERENCE] &= departures[:, DISTANCE] > limits[0, DISTANCE]
+    return beyond
 
 
 def _among_their_own(departures: np.ndarray, limits: np.ndarray) -> np.ndarray:
