@@ -22,13 +22,13 @@ from ...cohort import (
     checks,
     quoted,
     read_outcome,
-    sample_column,
     whole_number,
 )
 from ...io.h5mu import quiet_mudata
 from ...jobs import within_memory
 from ...wording import Argument, InputError, Message, Option
 from ..contract import JOINT, Model
+from ..prediction.outcomes import learnable, own_labels
 from ..progress import tracking
 from ..supervision import Supervision
 from ..threads import threads_for
@@ -37,7 +37,7 @@ from ..tuning import candidates
 from .decoder import LARGEST_BATCH, WIDEST
 from .embedding import Embedding
 from .graph import Edges, laplacians
-from .predictor import COSTS, Predictor, cross_validate, learnable, metric
+from .predictor import COSTS, Predictor, cross_validate, metric
 from .ranking import best_features, score_features
 from .search import SPACE, Search, checked_space
 from .settings import SHARE, FeatureCount, Settings, checked
@@ -155,7 +155,7 @@ class DeepViewLearn(Model[State]):
 
         return self._fit(
             mdata,
-            lambda model, *data: model._learn(target, _labels(mdata, target), edges, tuning, *data),
+            lambda model, *data: model._learn(target, own_labels(mdata, target), edges, tuning, *data),
             samples=target.samples[target.known],
             # The outcome shapes the latent only through a search.
             supervision=supervision if self.n_trials else None,
@@ -312,15 +312,6 @@ class DeepViewLearn(Model[State]):
         table = pd.DataFrame(drawn).join(search.run(trials, self.progress))
         table = table.sort_values("score", ascending=False, kind="stable")
         return trials[table.index[0]], table.reset_index(drop=True)
-
-
-def _labels(mdata: MuData, outcome: Outcome) -> list[Any]:
-    """The classes in the column's own type, so that a prediction compares equal to the truth."""
-    if not outcome.classes:
-        return []
-    column = pd.Series(sample_column(mdata, outcome.columns[0]).to_numpy(object))
-    labels = np.array(column.groupby(outcome.values).first().tolist())
-    return labels.tolist() if labels.dtype.kind in "biuf" else outcome.classes
 
 
 def _tensors(z_scores: list[np.ndarray]) -> list[Tensor]:

@@ -1,6 +1,5 @@
 """Support vector machines on the codes, for classes, numbers and survival, kept as plain arrays."""
 
-import warnings
 from collections.abc import Sequence
 from dataclasses import dataclass
 from itertools import combinations
@@ -14,8 +13,7 @@ from sklearn.metrics import r2_score
 from sklearn.metrics.pairwise import rbf_kernel
 from sklearn.svm import SVC, SVR
 
-from ...cohort import Outcome, blocks, quoted
-from ...cohort.disclosure import FEWEST_PATIENTS
+from ...cohort import Outcome, blocks
 from ...cohort.folds import stratified_folds
 from ...jobs import run_jobs
 from ...stats.survival import concordance
@@ -75,30 +73,6 @@ class Predictor:
             kernel = rbf_kernel(codes[rows].astype(np.float64), self.support, gamma=self.gamma)
             outputs[rows] += kernel @ self.weights
         return outputs
-
-
-def learnable(outcome: Outcome) -> np.ndarray:
-    """Which samples the predictor learns from: not those of a class so small that it would point at them."""
-    column, used = outcome.columns[0], np.ones(len(outcome.values), bool)
-    if outcome.classes:
-        sizes = np.bincount(outcome.values.astype(int), minlength=len(outcome.classes))
-        if (sizes >= FEWEST_PATIENTS).sum() < 2:
-            raise ValueError(
-                f"Column {column!r} needs two classes of at least five samples each, "
-                f"but holds {quoted(outcome.classes)}. Merge its classes, or choose another outcome."
-            )
-        used = sizes[outcome.values.astype(int)] >= FEWEST_PATIENTS
-        if few := [name for name, n in zip(outcome.classes, sizes, strict=True) if 0 < n < FEWEST_PATIENTS]:
-            warnings.warn(
-                f"The class {quoted(few)} of {column!r} has fewer than five samples, so it is never "
-                "predicted. Merge it with another.",
-                stacklevel=2,
-            )
-    if outcome.events.sum() < FEWEST_PATIENTS:
-        raise ValueError(
-            f"Column {outcome.columns[-1]!r} has fewer than five events. Choose another outcome."
-        )
-    return used
 
 
 def held_out_folds(n_samples: int, outcome: Outcome | None, seed: int) -> list[np.ndarray]:
