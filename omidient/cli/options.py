@@ -106,6 +106,7 @@ class Method:
     batch: Annotated[str | None, option("COLUMN", "Plates, runs or sites whose effect the fit removes.")] = (
         None
     )
+    subject: Annotated[str | None, option("COLUMN", "The patients, if one may have several samples.")] = None
     omic_weight: Annotated[Repeated, option("OMIC=W", "Make an omic count W times as much; repeat it.")] = (
         None
     )

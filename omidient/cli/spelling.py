@@ -13,7 +13,7 @@ FLAGS = {
     for name in (
         *("layer", "scale", "samples", "orientation", "decimal", "tcga", "match_by", "exclude", "outcome"),
         *("duplicate_features", "recipe", "device", "k", "clinical", "survival", "labels", "gene_sets"),
-        *("gene_omic", "use_rep", "overwrite", "scheduler", "model", "batch", "harmonise"),
+        *("gene_omic", "use_rep", "overwrite", "scheduler", "model", "batch", "harmonise", "subject"),
     )
 } | {
     "omics": "--only",

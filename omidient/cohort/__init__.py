@@ -1,7 +1,15 @@
 """From a MuData to name-aligned arrays, with the checks and scales that every method shares."""
 
 from .align import align
-from .annotations import UNKNOWN, as_classes, as_numeric, holds_numbers, sample_column, subjects_of
+from .annotations import (
+    UNKNOWN,
+    as_classes,
+    as_numeric,
+    has_column,
+    holds_numbers,
+    sample_column,
+    subjects_of,
+)
 from .arrays import Cohort, Omic, blocks
 from .covariates import Covariates
 from .memory import require_memory
@@ -27,6 +35,7 @@ __all__ = [
     "as_names",
     "as_numeric",
     "blocks",
+    "has_column",
     "holds_numbers",
     "number",
     "one_of",

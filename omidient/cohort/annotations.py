@@ -34,6 +34,12 @@ def sample_column(mdata: MuData, name: str) -> pd.Series:
     return stacked[~stacked.index.duplicated()].reindex(mdata.obs_names)
 
 
+def has_column(mdata: MuData, name: str) -> bool:
+    return name.replace("/", "_") in mdata.obs or any(
+        name in part.obs for part in (mdata, *mdata.mod.values())
+    )
+
+
 def holds_numbers(column: pd.Series) -> bool:
     """Whether a column is a quantity. Categories, text and TRUE/FALSE are labels."""
     kind = pd.api.types.infer_dtype(column, skipna=True)

@@ -161,6 +161,8 @@ class Cohort:
     omics: dict[str, Omic]
     # Each sample's batch, under the name of its column, where a fit removes batch effects.
     batches: pd.Series | None = None
+    # A number for each sample's subject, in training data. Folds keep a subject's samples together.
+    subjects: np.ndarray | None = None
 
     @property
     def covered(self) -> np.ndarray:
@@ -179,8 +181,9 @@ class Cohort:
     def take(self, rows: np.ndarray | slice) -> Self:
         """The cohort of some samples, given by position or by a mask. Nothing is copied."""
         omics = {name: omic.take(rows) for name, omic in self.omics.items()}
+        batches = None if self.batches is None else self.batches.iloc[rows]
         return type(self)(
-            self.samples[rows], omics, None if self.batches is None else self.batches.iloc[rows]
+            self.samples[rows], omics, batches, None if self.subjects is None else self.subjects[rows]
         )
 
     def sorted(self) -> Self:

@@ -22,6 +22,7 @@ from .messages import quoted
 from .options import PerOmic, per_omic
 from .scaler import Scaler
 from .scales import LARGEST_LOGARITHM
+from .subjects import Subjects, require_enough_subjects
 
 log = logging.getLogger("omidient")
 
@@ -68,6 +69,7 @@ class Schema:
         scale: PerOmic,
         *,
         batch: str | None = None,
+        subjects: Subjects | None = None,
         samples: pd.Index | None = None,
         most_samples: int | None = None,
         seed: int = 0,
@@ -77,7 +79,8 @@ class Schema:
 
         Only `samples` are learnt from, and of more than `most_samples` a random choice.
         """
-        given = align(mdata, omics=omics, layer=layer)
+        given, subjects = align(mdata, omics=omics, layer=layer), subjects or Subjects.of(mdata.obs_names)
+        given = replace(given, subjects=subjects.codes)
         if batch is not None:
             given = replace(given, batches=training_batches(mdata, batch))
         if samples is not None:
@@ -85,6 +88,7 @@ class Schema:
             checks.require_linked_omics(given)
             given = given.take(given.samples.isin(samples))
         checks.require_fittable(given)
+        require_enough_subjects(subjects.codes[mdata.obs_names.isin(given.samples)], subjects.source)
         layers = per_omic(layer, list(mdata.mod), "layer")
         kinds = per_omic(scale, list(mdata.mod), "scale")
         training = given.at_most(most_samples or len(given.samples), seed)

@@ -16,8 +16,9 @@ from sklearn import exceptions
 from sklearn.base import BaseEstimator
 
 from .. import __version__
-from ..cohort import Cohort, PerOmic, Schema, as_names, quoted, require_memory, whole_number
+from ..cohort import Cohort, PerOmic, Schema, as_names, checks, quoted, require_memory, whole_number
 from ..cohort.schema import MOST_SAMPLES, sample_blocks
+from ..cohort.subjects import SubjectOption, checked_subject, find_subjects
 from ..io.model_file import write_model_file
 from ..results import Fit
 from ..results.inputs import Input
@@ -81,6 +82,7 @@ class Model(BaseEstimator, ABC, Generic[State]):
     omics: Sequence[str] | None = None
     layer: PerOmic = None
     scale: PerOmic = None
+    subject: SubjectOption = None
     progress: Progress = True
     random_state: int = 0
 
@@ -142,6 +144,7 @@ class Model(BaseEstimator, ABC, Generic[State]):
             "omics": None if self.omics is None else as_names(self.omics),
             "layer": dict(self.layer) if isinstance(self.layer, Mapping) else self.layer,
             "scale": dict(self.scale) if isinstance(self.scale, Mapping) else self.scale,
+            "subject": checked_subject(self.subject),
             "random_state": whole_number("random_state", self.random_state, least=0),
         }
         return type(self)(**self.get_params() | shared | self._checked_options())
@@ -204,12 +207,14 @@ class Model(BaseEstimator, ABC, Generic[State]):
         trained_on = supervision.trained_on(schema, cohort) if supervision else []
         inputs = [Input("omic", name, own or "") for name, own in layers.items()]
         inputs += [Input("column", schema.batch)] if cohort.batches is not None else []
+        subjects = Fit.subjects_for(mdata, self.options_.get("subject"))
         Fit.store(
             mdata,
             key,
             {slots[block]: latent for block, latent in latents.items()},
             inputs + [Input("column", name) for name in outcome if trained_on],
             self.feature_tables_,
+            subjects,
             method=self.key,
             # Those that are given by omic stand in the table of omics.
             params={k: v for k, v in self.options_.items() if k not in ("omics", "layer", "scale")},
@@ -257,16 +262,23 @@ class Model(BaseEstimator, ABC, Generic[State]):
         learn: Callable[[Self, Schema, Cohort], State],
         *,
         samples: pd.Index | None = None,
+        subject: SubjectOption = None,
         supervision: Callable[[Schema, Cohort], Supervision] | None = None,
     ) -> Self:
-        """Learn the schema of `samples` (default: all), then let the `resolved` model `learn` the state."""
+        """Learn the schema of `samples` (default: all), then let the `resolved` model `learn` the state.
+
+        A `subject` takes the place of the model's own option.
+        """
         model = self.resolved()
+        model.subject = model.subject if subject is None else subject
+        checks.require_mudata(mdata)
         schema, cohort = Schema.learn(
             mdata,
             model.omics,
             model.layer,
             model.scale,
             batch=model.batch_column,
+            subjects=find_subjects(mdata, model.subject),
             samples=samples,
             most_samples=model.most_samples,
             seed=model.random_state,

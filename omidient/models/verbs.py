@@ -19,7 +19,9 @@ def with_options_of(model: type) -> Callable[[Function], Function]:
     def spelt_out(verb: Function) -> Function:
         signature = inspect.signature(verb)
         *own, key_added, _ = signature.parameters.values()
-        options = inspect.signature(model).parameters.values()
+        options = [
+            o for o in inspect.signature(model).parameters.values() if o.name not in signature.parameters
+        ]
         shared = [option for option in options if option.name in Model.__dataclass_fields__]
         everything = [*own, *(option for option in options if option not in shared), *shared, key_added]
         verb.__signature__ = signature.replace(parameters=everything)  # type: ignore[attr-defined]

@@ -9,7 +9,8 @@ import pandas as pd
 from mudata import MuData
 
 from .. import registry
-from ..cohort import Omic, align, quoted
+from ..cohort import Omic, align, has_column, quoted
+from ..cohort.subjects import SUBJECT_COLUMN, SubjectOption, Subjects, find_subjects
 from ..wording import NotApplicableError, Verb
 from .inputs import SAMPLES, Input, fingerprint_of
 from .records import Record, all_records, drop_derived, fingerprints, read_record, require_free
@@ -39,6 +40,7 @@ class Fit(Record):
         latents: Mapping[str, np.ndarray],
         inputs: Iterable[Input],
         feature_tables: Mapping[str, pd.DataFrame],
+        subjects: Subjects,
         **record: Any,
     ) -> None:
         """Write a fit, and remove an earlier one's latents and all that was derived from them."""
@@ -56,7 +58,40 @@ class Fit(Record):
                 adata.varm[key] = feature_tables[name].reindex(adata.var_names).assign(**flags)
             elif earlier and key in adata.varm:
                 del adata.varm[key]
-        cls(mdata, key, inputs=fingerprints(mdata, inputs), **record).write()
+        if subjects.source:
+            record["tables"] = {**record["tables"], "subjects": subjects.table()}
+        cls(mdata, key, inputs=fingerprints(mdata, inputs), subject_source=subjects.source, **record).write()
+
+    @staticmethod
+    def subjects_for(mdata: MuData, subject: SubjectOption = None) -> Subjects:
+        """The subjects in a column that this cohort may lack, or that any of its fits was given, or found."""
+        if subject is False:
+            return find_subjects(mdata, subject)
+        fits = (record for record in all_records(mdata) if "dimensions" in record)
+        named = (subject, *(fit.params.get("subject") for fit in fits))
+        return find_subjects(
+            mdata, next((c for c in named if isinstance(c, str) and has_column(mdata, c)), None)
+        )
+
+    @property
+    def subjects(self) -> np.ndarray:
+        """A number for each sample's subject, from 0. Without repeated samples, no two are alike."""
+        return self.known_subjects.codes
+
+    @property
+    def known_subjects(self) -> Subjects:
+        """Those of the fit. A column is read as it is now, and other samples are looked at afresh."""
+        fit = self.origin
+        given = fit.params.get("subject")
+        given = given if given is None or isinstance(given, str) else False
+        if has_column(self.mdata, given or fit.subject_source or SUBJECT_COLUMN) and given is not False:
+            return Subjects.in_column(self.mdata, given or fit.subject_source or SUBJECT_COLUMN)
+        if fit.subject_source is None or fit.has_changed(SAMPLES):
+            return self.subjects_for(self.mdata, given)
+        if "subjects" not in fit:
+            return Subjects.of(self.mdata.obs_names)
+        labels = fit["subjects"].astype(str).set_index("sample")["subject"].reindex(self.mdata.obs_names)
+        return Subjects.of(self.mdata.obs_names, labels.to_numpy(), fit.subject_source)
 
     def write(self) -> None:
         super().write()

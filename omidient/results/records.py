@@ -49,6 +49,8 @@ class Record:
     columns: Iterable[str] = ()
     # For a fit to an outcome: those of these samples that it learnt from.
     trained_on: Iterable[str] = ()
+    # For a fit: how its subjects are known. Empty if no sample shares one, None if it did not look.
+    subject_source: str | None = None
 
     def __getitem__(self, table: str) -> Any:
         return self.tables[table]

@@ -50,7 +50,7 @@ runDeepView <- function(x, outcome = NULL, kind = NULL, nFeatures = NULL,
                         cost = NULL, learningRate = NULL, codeRate = NULL,
                         nSteps = NULL, nTrials = NULL, searchSpace = NULL,
                         omics = NULL, assay = NULL, scale = NULL,
-                        seed = 0, progress = interactive()) {
+                        seed = 0, progress = interactive(), subject = NULL) {
     if (!is.null(searchSpace)) {
         searchSpace <- lapply(searchSpace, function(x) asCounts(unname(x)))
         names(searchSpace) <- gsub(
@@ -69,7 +69,8 @@ runDeepView <- function(x, outcome = NULL, kind = NULL, nFeatures = NULL,
         sparsity = sparsity, cost = cost, learning_rate = learningRate,
         code_rate = codeRate, n_steps = wholeNumber(nSteps),
         n_trials = wholeNumber(nTrials), search_space = searchSpace,
-        scale = scale, random_state = wholeNumber(seed)
+        scale = scale, subject = subjectColumn(subject),
+        random_state = wholeNumber(seed)
     )
 }
 

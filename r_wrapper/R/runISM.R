@@ -45,7 +45,7 @@
 runISM <- function(x, nComponents = NULL, nEmbedding = NULL, sparsity = NULL,
                    nStarts = NULL, nRounds = NULL, normalise = NULL,
                    balance = NULL, omics = NULL, assay = NULL, scale = NULL,
-                   seed = 0, progress = interactive()) {
+                   seed = 0, progress = interactive(), subject = NULL) {
     fitSources("ism", environment())
 }
 
@@ -54,7 +54,7 @@ runISM <- function(x, nComponents = NULL, nEmbedding = NULL, sparsity = NULL,
 runILSM <- function(x, nComponents = NULL, nEmbedding = NULL, sparsity = NULL,
                     nStarts = NULL, nRounds = NULL, normalise = NULL,
                     balance = NULL, omics = NULL, assay = NULL, scale = NULL,
-                    seed = 0, progress = interactive()) {
+                    seed = 0, progress = interactive(), subject = NULL) {
     fitSources("ilsm", environment())
 }
 
@@ -67,6 +67,7 @@ fitSources <- function(method, given) {
         n_rounds = wholeNumber(given$nRounds, "nRounds"),
         sparsity = given$sparsity, normalise = given$normalise,
         balance = given$balance, scale = given$scale,
+        subject = subjectColumn(given$subject),
         random_state = wholeNumber(given$seed, "seed")
     )
 }

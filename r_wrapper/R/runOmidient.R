@@ -33,6 +33,10 @@
 #' @param omicWeights Overrides the fit's own balance, as in `c(mrna = 2)`: 2
 #'   doubles the variance that an omic brings to the joint latent, and 0 takes
 #'   it out. Omics that are not named have 1.
+#' @param subject The column of `colData` that names the patient, where one may
+#'   have several samples. Those then share every fold and permutation, here and
+#'   in later analyses. By default they are recognised; `FALSE` takes none to
+#'   repeat.
 #' @return An [OmidientFit]. [featureLoadings()] gives its loadings, and
 #'   [plotDimensionVariance()] shows what its dimensions explain.
 #' @examplesIf omidientAvailable()
@@ -45,7 +49,7 @@ runOmidient <- function(x, omics = NULL, assay = NULL, scale = NULL,
                         nSteps = NULL, device = "cpu", seed = 0,
                         progress = interactive(), recipe = "default",
                         rate = NULL, decay = NULL, batch = NULL,
-                        omicWeights = NULL) {
+                        omicWeights = NULL, subject = NULL) {
     fitMethod(
         "omidient", x, omics, assay, progress,
         scale = scale, n_shared = wholeNumber(nShared),
@@ -53,6 +57,11 @@ runOmidient <- function(x, omics = NULL, assay = NULL, scale = NULL,
         n_steps = wholeNumber(nSteps), device = requireString(device),
         random_state = wholeNumber(seed), recipe = requireString(recipe),
         rate = rate, decay = decay, batch = columnName(batch),
+        subject = subjectColumn(subject),
         omic_weights = if (length(omicWeights)) as.list(omicWeights)
     )
+}
+
+subjectColumn <- function(subject) {
+    if (isFALSE(subject)) FALSE else columnName(subject, "subject")
 }

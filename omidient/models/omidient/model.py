@@ -61,6 +61,9 @@ class Omidient(Unsupervised[Network]):
     scale
         "linear", "log", "counts", "proportion" or "binary", for all omics or as `{omic: scale}`;
         by default recognised from the values.
+    subject
+        The sample column of patients, where one may have several samples. Those then share every fold and
+        permutation, here and in later analyses. By default they are recognised; False takes none to repeat.
     device
         The torch device that trains the networks. The fitted model lives on the CPU.
     progress
