@@ -25,7 +25,8 @@ runDeepView(
   assay = NULL,
   scale = NULL,
   seed = 0,
-  progress = interactive()
+  progress = interactive(),
+  subject = NULL
 )
 
 selectedFeatures(fit)
@@ -78,6 +79,11 @@ recognised from the values, and reported.}
 \item{seed}{The seed. R's own generator is neither used nor changed.}
 
 \item{progress}{Whether to show a progress bar.}
+
+\item{subject}{The column of \code{colData} that names the patient, where one may
+have several samples. Those then share every fold and permutation, here and
+in later analyses. By default they are recognised; \code{FALSE} takes none to
+repeat.}
 
 \item{fit}{A result of \code{runDeepView()}.}
 

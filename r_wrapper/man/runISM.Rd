@@ -28,7 +28,8 @@ runISM(
   assay = NULL,
   scale = NULL,
   seed = 0,
-  progress = interactive()
+  progress = interactive(),
+  subject = NULL
 )
 
 runILSM(
@@ -44,7 +45,8 @@ runILSM(
   assay = NULL,
   scale = NULL,
   seed = 0,
-  progress = interactive()
+  progress = interactive(),
+  subject = NULL
 )
 
 chooseRank(
@@ -106,6 +108,11 @@ recognised from the values, and reported.}
 \item{seed}{The seed. R's own generator is neither used nor changed.}
 
 \item{progress}{Whether to show a progress bar.}
+
+\item{subject}{The column of \code{colData} that names the patient, where one may
+have several samples. Those then share every fold and permutation, here and
+in later analyses. By default they are recognised; \code{FALSE} takes none to
+repeat.}
 
 \item{method}{\code{"ism"} or \code{"ilsm"}.}
 

@@ -20,7 +20,8 @@ runOmidient(
   rate = NULL,
   decay = NULL,
   batch = NULL,
-  omicWeights = NULL
+  omicWeights = NULL,
+  subject = NULL
 )
 }
 \arguments{
@@ -65,6 +66,11 @@ column, and must be of one of these batches.}
 \item{omicWeights}{Overrides the fit's own balance, as in \code{c(mrna = 2)}: 2
 doubles the variance that an omic brings to the joint latent, and 0 takes
 it out. Omics that are not named have 1.}
+
+\item{subject}{The column of \code{colData} that names the patient, where one may
+have several samples. Those then share every fold and permutation, here and
+in later analyses. By default they are recognised; \code{FALSE} takes none to
+repeat.}
 }
 \value{
 An \link{OmidientFit}. \code{\link[=featureLoadings]{featureLoadings()}} gives its loadings, and
