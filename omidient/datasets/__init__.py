@@ -1,4 +1,4 @@
-"""Example cohorts: one real, one simulated."""
+"""Example cohorts: real and simulated."""
 
 import lazy_loader
 

@@ -107,7 +107,23 @@ readOmics <- function(files, samples = NULL, orientation = NULL,
 #' brcaCohort()
 #' @export
 brcaCohort <- function() {
-    imported(callPython("cohorts.brca"))
+    imported(callPython("cohorts.bundled", name = "brca"))
+}
+
+#' The bundled endometrial cancer cohort
+#'
+#' 95 endometrial tumours of the Clinical Proteomic Tumor Analysis Consortium,
+#' with gene expression, proteins, copy number and mutations, the genomic class
+#' in `subtype`, the proteins' TMT plex in `batch`, `histology`, `grade`,
+#' `stage` and `age`.
+#'
+#' @source CPTAC (Dou et al. 2020), by way of cptac 0.4.1 (Apache-2.0).
+#' @return A MultiAssayExperiment.
+#' @examplesIf omidientAvailable()
+#' ucecCohort()
+#' @export
+ucecCohort <- function() {
+    imported(callPython("cohorts.bundled", name = "ucec"))
 }
 
 exported <- function(x) {

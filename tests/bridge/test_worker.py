@@ -26,4 +26,4 @@ def test_the_worker_follows_the_folder_and_is_replaced_when_it_dies(tmp_path, mo
 def test_a_missing_dependency_is_told_from_a_failure(monkeypatch):
     monkeypatch.delitem(sys.modules, "omidient.r.bridge.session", raising=False)
     monkeypatch.setitem(sys.modules, "omidient.r.bridge.cohorts", None)
-    assert call("cohorts.brca", pack({}))["status"] == "incomplete"
+    assert call("cohorts.bundled", pack({"name": "brca"}))["status"] == "incomplete"

@@ -210,8 +210,8 @@ def read_omics(**options: Any) -> Lists:
     return from_mudata(om.read_omics(**options))
 
 
-def brca() -> Lists:
-    return from_mudata(om.datasets.brca())
+def bundled(name: str) -> Lists:
+    return from_mudata(getattr(om.datasets, name)())
 
 
 def check_list(rows: Lists, columns: Lists, bare: Lists) -> None:
