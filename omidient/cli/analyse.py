@@ -1,6 +1,5 @@
 """The analyses of a latent: all that apply, or one by name."""
 
-import sys
 from pathlib import Path
 from typing import Any
 
@@ -99,7 +98,7 @@ def ask(
         settings = {
             name: value for name, value in usual.items() if name in settable(entry.function)
         } | settings
-        context = {"model": model, "use_rep": use_rep, "progress": sys.stderr.isatty(), "random_state": seed}
+        context = {"model": model, "use_rep": use_rep, "random_state": seed}
         flags = checked_questions(mdata, **asked, alone=True)
         options = arguments(analysis, entry.function, flags, settings, **context)
         typer.echo(summary.top_of(entry.function(mdata, **options)))

@@ -1,7 +1,6 @@
 """Choosing among a method's options, and among methods."""
 
 import inspect
-import sys
 from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
@@ -78,7 +77,7 @@ def _by_sample(path: Path) -> pd.DataFrame:
 
 
 def _context(source: Source, seed: int) -> dict[str, Any]:
-    return {**source.selection, "progress": sys.stderr.isatty(), "random_state": seed}
+    return {**source.selection, "random_state": seed}
 
 
 def _model(method: str, settings: Mapping[str, Any], context: Mapping[str, Any]) -> Any:

@@ -1,6 +1,5 @@
 """The work that `demo` and `run` share: fit, analyse and write."""
 
-import sys
 from collections.abc import Mapping
 from dataclasses import replace
 from typing import Any
@@ -49,7 +48,7 @@ class Run:
             "device": None if method.device == "cpu" else method.device,
             "covariates": questions.covariate if adjusts else None,
         }
-        context = {**selection, "progress": sys.stderr.isatty(), "random_state": seed}
+        context = {**selection, "random_state": seed}
         self.arguments = arguments(f"--method {self.key}", self.verb, flags, settings, **context)
         self.questions = (
             replace(questions, covariate=None) if adjusts and not questions.survival else questions

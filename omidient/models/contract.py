@@ -150,7 +150,7 @@ class Model(BaseEstimator, ABC, Generic[State]):
         return type(self)(**self.get_params() | shared | self._checked_options())
 
     def rehearsal(self) -> Self:
-        """Like `resolved`, for a quiet refit within one cohort: it will not judge the patients it places."""
+        """Like `resolved`, for a quick, quiet refit within one cohort: it judges no patient, nor itself."""
         copy = self.resolved().set_params(progress=False)
         copy._judges = False
         return copy

@@ -11,6 +11,7 @@ from torch import Tensor
 # The functional form: torch.optim's classes import the compiler, which takes longer than a fit.
 from torch.optim.adam import adam
 
+from .progress import Advance
 from .state import DIVERGED
 from .threads import one_thread
 
@@ -35,7 +36,7 @@ class Trainer:
 
     device: torch.device
     generator: torch.Generator
-    on_step: Callable[[], object]
+    on_step: Advance
 
     def normal(self, *shape: int) -> Tensor:
         return torch.randn(shape, generator=self.generator)

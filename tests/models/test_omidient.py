@@ -162,11 +162,19 @@ def test_an_omic_cannot_take_the_name_of_a_latent(build, tables):
         om.tl.omidient(build(mrna=tables["mrna"], shared=tables["meth"]))
 
 
-def test_progress_is_a_bar_or_a_callback(build, tables, capsys):
+def test_progress_is_a_callback_that_moves_in_every_stage(build, tables, capsys):
     heard = []
     om.Omidient(n_steps=10, progress=lambda *state: heard.append(state)).fit(build(**tables))
-    assert heard == [(done, 11) for done in range(1, 12)]
+    shares = np.array([0] + [done / total for done, total in heard])
+    assert shares[-1] == 1
+    assert 0 < np.diff(shares).min() < np.diff(shares).max() < 0.5
     assert capsys.readouterr().err == ""
+
+
+def test_a_bar_is_drawn_on_a_terminal_and_not_in_a_log(build, tables, capsys, monkeypatch):
+    om.Omidient(n_steps=10).fit(build(**tables))
+    assert capsys.readouterr().err == ""
+    monkeypatch.setattr("sys.stderr.isatty", lambda: True)
     om.Omidient(n_steps=10).fit(build(**tables))
     assert "OMIDIENT" in capsys.readouterr().err
 

@@ -2,13 +2,14 @@
 
 from collections.abc import Callable, Sequence
 from functools import partial
-from typing import Literal
+from itertools import product, starmap
+from typing import Any, Literal
 
 import pandas as pd
 from mudata import MuData
-from tqdm import tqdm
 
 from ...cohort import as_names
+from ...models.progress import tracking
 from ...r.session import sqlite_path
 from ...results import DEFAULT_LATENT, Draft, Fit, subtypes_in_use
 from ...results.latent import describe, read_latent
@@ -186,9 +187,12 @@ def run_engine(
     if engine == "clusterProfiler":
         in_r = ClusterProfiler(query)
         run_gsea, run_ora = in_r.gsea, in_r.ora
-    names = tqdm(query.dimensions, desc="Enriching", unit="dimension", leave=False, disable=not progress)
-    if method == "gsea":
-        tables = ((name, "", run_gsea(name, random_state)) for name in names)
-    else:
-        tables = ((name, end, run_ora(name, end, n_top)) for name in names for end in DIRECTIONS)
-    return tidy(query, method, tables, max_padj)
+
+    def test(name: str, end: str) -> tuple[str, str, Any]:
+        columns = run_ora(name, end, n_top) if end else run_gsea(name, random_state)
+        advance()
+        return name, end, columns
+
+    tests = list(product(query.dimensions, [""] if method == "gsea" else DIRECTIONS))
+    with tracking(len(tests), progress, "Enriching") as advance:
+        return tidy(query, method, starmap(test, tests), max_padj)

@@ -1,7 +1,7 @@
 """How well imputation does on patients that it has not seen, and how far it errs."""
 
 import math
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from typing import Self
 
@@ -43,8 +43,16 @@ class HeldOutScores:
     tails: list[np.ndarray]
 
     @classmethod
-    def measure(cls, schema: Schema, cohort: Cohort, seed: int) -> Self:
-        """Refit scalers and imputer without a fifth of the patients, and score on that fifth."""
+    def unknown(cls, cohort: Cohort) -> Self:
+        n, by_feature = len(cohort.omics), [np.full(omic.shape[1], np.nan) for omic in cohort.omics.values()]
+        return cls([0] * n, [np.nan] * n, [np.nan] * n, by_feature, by_feature, [_no_tails()] * n)
+
+    @classmethod
+    def measure(cls, schema: Schema, cohort: Cohort, seed: int, reach: Callable[[float], None]) -> Self:
+        """Refit scalers and imputer without a fifth of the patients, and score on that fifth.
+
+        `reach` hears the share of the work that is done.
+        """
         most = MOST_REFITTED if len(cohort.omics) <= MANY_OMICS else MOST_OF_MANY_OMICS
         cohort, rng = cohort.at_most(most, seed), np.random.default_rng(seed)
         present = np.array([omic.present for omic in cohort.omics.values()])
@@ -57,15 +65,16 @@ class HeldOutScores:
         n_held_out, ratios = np.zeros(len(sums), int), [([np.empty(0)], [np.empty(0)]) for _ in sums]
         panels = {name: panel(len(omic.features)) for name, omic in cohort.omics.items()}
         scored = Cohort(cohort.samples, {name: cohort.omics[name].select(panels[name]) for name in panels})
-        for held_out in folds[:N_FOLDS]:
-            if present[:, ~held_out].sum(1).min() < 3:
-                continue
+        usable = [fold for fold in folds[:N_FOLDS] if present[:, ~fold].sum(1).min() >= 3]
+        so_far = np.cumsum([present[:, fold].sum(1) for fold in usable], axis=0).reshape(-1, len(sums))
+        needed = usable[: 1 + np.count_nonzero(so_far.min(1) < ENOUGH_PATIENTS)]
+        for done, held_out in enumerate(needed):
             for omic, trial, errors, ratio in _score_fold(schema, scored, held_out, rng):
+                # Most of a fold's work is the refit, which comes before its first score.
+                reach((done + 0.6 + 0.4 * (omic + 1) / len(sums)) / len(needed))
                 sums[omic][trial, :, panel(sums[omic].shape[2])] += errors
                 ratios[omic][trial].append(ratio)
             n_held_out += present[:, held_out].sum(1)
-            if n_held_out.min() >= ENOUGH_PATIENTS:
-                break
         overall = np.array([_r2(total.sum(2)) for total in sums])
         by_feature = [_r2(total).astype(np.float32) for total in sums]
         return cls(
@@ -91,10 +100,14 @@ def _r2(sums: np.ndarray) -> np.ndarray:
     return 1 - sums[:, 0] / np.where(sums[:, 1] > 0, sums[:, 1], np.nan)
 
 
+def _no_tails() -> np.ndarray:
+    return np.full(4, np.nan, np.float32)
+
+
 def _tails(trials: tuple[list[np.ndarray], ...], n_patients: int) -> np.ndarray:
     absent, gapped = map(np.concatenate, trials)
     if n_patients < FEWEST_TESTED or len(absent) < FEWEST_ERRORS:
-        return np.full(4, np.nan, np.float32)
+        return _no_tails()
     # A narrow omic has few gaps to go by.
     gapped = gapped if len(gapped) >= FEWEST_ERRORS else np.r_[gapped, absent]
     return np.r_[np.quantile(absent, TAILS), np.quantile(gapped, TAILS)].astype(np.float32)

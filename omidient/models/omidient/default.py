@@ -13,6 +13,7 @@ from ...cohort import Cohort, Schema
 from ...cohort.disclosure import most_axes
 from ..blocked import HELD_VALUES, panel
 from ..imputation import HeldOutScores, Imputer, stored_rank, training_scores
+from ..progress import tracking_part
 from ..training import Trainer
 from .autoencoder import AutoEncoder, Settings, Training
 from .diagnostics import Summary
@@ -20,6 +21,9 @@ from .factors import Factors
 from .halves import reproducibility
 from .recipe import batches_of
 from .reduction import N_COMPONENTS
+
+# About how long each stage takes, in steps of training.
+HELD_OUT_WORK, IMPUTER_WORK, HALVES_WORK = 90, 40, 15
 
 
 @dataclass(frozen=True)
@@ -63,6 +67,7 @@ class DefaultRecipe:
     n_shared, n_groups, group_size, n_steps, rate, decay = 16, 4, 8, 20, 0.01, 1.2
     extra_options = ("batch", "omic_weights")
     state_type = State
+    other_work = HELD_OUT_WORK + IMPUTER_WORK + HALVES_WORK
 
     def steps_for(self, n_samples: int) -> int:
         return self.n_steps
@@ -76,18 +81,22 @@ class DefaultRecipe:
         gapped = [3 * n * len(omic.features[panel(omic.shape[1])]) for omic in omics if not omic.complete]
         return 4 * (kept + axes + sum(held) + max(held + gapped))
 
-    def learn(self, schema: Schema, cohort: Cohort, **training: Any) -> State:
+    def learn(self, schema: Schema, cohort: Cohort, *, measured: bool, **training: Any) -> State:
         trainer: Trainer = training.pop("trainer")
         weights: Mapping[str, float] = training.pop("omic_weights", {})
         settings = Settings(
             omic_weights=torch.tensor([weights.get(name, 1.0) for name in schema.omics]), **training
         )
         # First, while memory is still free of what the model keeps.
-        held_out = HeldOutScores.measure(schema, cohort, trainer.generator.initial_seed())
+        held_out = HeldOutScores.unknown(cohort)
+        if measured:
+            with tracking_part(trainer.on_step, HELD_OUT_WORK) as reach:
+                held_out = HeldOutScores.measure(schema, cohort, trainer.generator.initial_seed(), reach)
         scalers = [omic.scaler for omic in schema.omics.values()]
         filled = list(map(training_scores, cohort.omics.values(), scalers))
         present = torch.from_numpy(np.array([omic.present for omic in cohort.omics.values()]))
         imputer = Imputer.learn(filled, present, cohort.features)
+        trainer.on_step(IMPUTER_WORK)
         data = Training(
             filled,
             [torch.from_numpy(scaler.sd) for scaler in scalers],
@@ -96,7 +105,9 @@ class DefaultRecipe:
             imputer.rows,
         )
         network, trace = AutoEncoder.learn(data, settings, trainer)
-        found_again = reproducibility(data, settings, trainer, trace.terms.sum(0))
+        joint = trace.terms.sum(0)
+        found_again = reproducibility(data, settings, trainer, joint) if measured else joint[0] * torch.nan
+        trainer.on_step(HALVES_WORK)
         factors, signs = Factors.measure(data, trace.terms, found_again)
         network = replace(network, fusion=network.fusion.rotated(signs.diag()))
         summary = Summary.measure(network, trace, present)

@@ -210,7 +210,7 @@ class Omidient(Unsupervised[Network]):
             raise InputError(Option("omic_weights"), " is 0 for every omic. Give at least one a weight.")
         recipe, device = RECIPES[self.recipe], usable_device(self.device)
         n_steps = self.n_steps or recipe.steps_for(len(cohort.samples))
-        with tracking(n_steps + 1, self.progress, "OMIDIENT") as on_step:
+        with tracking(n_steps + recipe.other_work + 1, self.progress, "OMIDIENT") as on_step:
             state = recipe.learn(
                 schema,
                 cohort,
@@ -220,6 +220,7 @@ class Omidient(Unsupervised[Network]):
                 rate=self.rate,
                 decay=self.decay,
                 trainer=Trainer(device, torch.Generator().manual_seed(self.random_state), on_step),
+                measured=self._judges,
                 **({"omic_weights": weights} if weights else {}),
             )
             on_step()

@@ -51,9 +51,14 @@ class Recipe(Protocol):
     def extra_options(self) -> tuple[str, ...]:
         """Those that it takes of the options which not every recipe does."""
 
+    @property
+    def other_work(self) -> int:
+        """How many steps' worth of progress its fit reports beside the steps themselves."""
+
     def steps_for(self, n_samples: int) -> int: ...
     def bytes_needed(self, cohort: Cohort) -> float: ...
-    def learn(self, schema: Schema, cohort: Cohort, **training: Any) -> Network: ...
+    def learn(self, schema: Schema, cohort: Cohort, *, measured: bool, **training: Any) -> Network:
+        """A fit that will not be kept need not have its quality `measured`."""
 
 
 def batches_of(cohort: Cohort) -> Tensor:

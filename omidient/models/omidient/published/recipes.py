@@ -26,6 +26,7 @@ class PaperRecipe:
     n_steps = None
     state_type = Published
     extra_options = ()
+    other_work = 0
 
     def steps_for(self, n_samples: int) -> int:
         return N_EPOCHS * math.ceil(n_samples / BATCH_SIZE)
@@ -33,7 +34,7 @@ class PaperRecipe:
     def bytes_needed(self, cohort: Cohort) -> float:
         return (BYTES_PER_FEATURE + 16 * len(cohort.samples)) * cohort.n_features
 
-    def learn(self, schema: Schema, cohort: Cohort, **training: Any) -> Published:
+    def learn(self, schema: Schema, cohort: Cohort, *, measured: bool, **training: Any) -> Published:
         given = tensors(schema.standardise(cohort))
         return Published.learn(
             self.name, *given, orthogonal=self.orthogonal, decoupled=self.decoupled, **training
