@@ -12,6 +12,8 @@ def upgraded(content: dict[str, Any]) -> dict[str, Any]:
     content["schema"] = {"batch": "", "batches": []} | content["schema"]
     if "projection" in content["state"].get("network", {}).get("fusion", ()):
         upgrade_omidient(content["state"])
+    if "predictor" in content["state"]:
+        content["state"] = {"calibration": None, "taught": None} | content["state"]
     return content
 
 

@@ -10,6 +10,7 @@ import torch
 from numpy.testing import assert_allclose, assert_array_equal
 
 import omidient as om
+from omidient.models.prediction.held_out import class_scores
 from omidient.stats.survival import concordance
 
 
@@ -50,6 +51,40 @@ def test_the_signal_is_selected_and_classes_are_predicted(model, cohort):
     assert signal_kept(model, test) == 1
     assert (model.predict(test)["prediction"] == test.obs["subtype"]).mean() > 0.97
     assert model.diagnostics_["predictor"].query("chosen")["score"].item() > 0.97
+
+
+def test_probabilities_and_sets_agree_with_the_prediction_also_from_a_file(model, cohort, tmp_path):
+    model.save(tmp_path / "m")
+    probabilities, table = om.load(tmp_path / "m").predict_proba(cohort[1]), model.predict(cohort[1])
+    assert list(probabilities) == ["C1", "C2", "C3"]
+    assert_allclose(probabilities.sum(axis=1), 1)
+    assert_array_equal(probabilities.idxmax(axis=1), table["prediction"])
+    assert_array_equal(probabilities.max(axis=1), table["probability"])
+    assert table["probability"].mean() > 0.95
+    assert_array_equal(table["class_set"].str[:2], table["prediction"])
+
+
+def test_classes_that_follow_nothing_but_the_subject_are_not_predicted(build):
+    rng, names = np.random.default_rng(0), [f"s{i:03}" for i in range(120)]
+    twins = [rng.normal(size=(60, 30)).repeat(2, axis=0) + rng.normal(0, 0.1, (120, 30)) for _ in "ab"]
+    mdata = build(
+        **{name: pd.DataFrame(x, names).add_prefix(name) for name, x in zip("ab", twins, strict=True)}
+    )
+    mdata.obs = mdata.obs.assign(donor=np.arange(120) // 2, y=np.array(["u", "v"])[np.arange(120) // 2 % 2])
+    scores = {}
+    for subject in (False, "donor"):
+        om.tl.deepview(mdata, "y", n_features=20, n_steps=5, subject=subject, progress=False)
+        scores[subject] = class_scores(mdata.uns["deepview"]["probabilities"])
+    assert scores[False]["log_loss"] < 0.62 < 0.66 < scores["donor"]["log_loss"] < 0.76
+    assert scores["donor"]["coverage"] > 0.9
+
+
+def test_only_patients_that_the_model_has_not_seen_are_scored(model, cohort):
+    both = om.datasets.simulate_linear(n_samples=240, n_features=150)[100:140].copy()
+    model.annotate(both)
+    table = both.uns["deepview"]["probabilities"]
+    assert set(table["sample"]) == set(cohort[1].obs_names[:20])
+    assert not table["out_of_fold"].any()
 
 
 def test_a_cohort_smaller_than_the_papers_decoder_is_ranked():

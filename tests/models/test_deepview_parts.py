@@ -17,33 +17,33 @@ from omidient.stats.survival import concordance
 CODES, NEW = np.random.default_rng(0).standard_normal((2, 300, 3))
 
 
-def predict(kind, values, events=1.0, classes=()):
+def machine(kind, values, events=1.0, classes=()):
     outcome = Outcome(kind, ["y"], pd.RangeIndex(300), values, events * np.ones(300), list(classes))
-    return Predictor.learn(CODES, outcome, cost=2, seed=0).predict(NEW)
+    return Predictor.learn(CODES, outcome, cost=2, seed=0)
 
 
 @pytest.mark.parametrize("cuts", [[0], [-0.7, 0, 0.7]])
 def test_the_arrays_classify_nearly_as_scikit_learn_does(cuts):
     labels = np.digitize(CODES[:, 0] * CODES[:, 1], cuts)
-    ours = predict("classes", labels.astype(float), classes="abcd"[: len(cuts) + 1])
+    ours = machine("classes", labels.astype(float), classes="abcd"[: len(cuts) + 1])
     # Where no class beats all others, libsvm takes the first of those with the most votes.
-    clear = ours["margin"] > 0
+    clear = ours.margins(NEW, ours.predict(NEW)) > 0
     assert clear.mean() > 0.95
-    assert (ours["prediction"] == SVC(C=2).fit(CODES, labels).predict(NEW))[clear].mean() > 0.97
+    assert (ours.predict(NEW) == SVC(C=2).fit(CODES, labels).predict(NEW))[clear].mean() > 0.97
 
 
 def test_the_arrays_regress_nearly_as_scikit_learn_does():
     values = (CODES[:, 0] - CODES[:, 0].mean()) / CODES[:, 0].std()
     expected = 5 + 30 * SVR(C=2).fit(CODES, values).predict(NEW)
-    assert np.abs(predict("continuous", 5 + 30 * values)["prediction"] - expected).mean() < 0.05 * 30
+    assert np.abs(machine("continuous", 5 + 30 * values).predict(NEW) - expected).mean() < 0.05 * 30
 
 
 def test_the_risk_follows_events_and_not_censoring():
     censored_at = np.exp(CODES[:, 1])
     times = np.exp(-(CODES[:, 0] ** 2))
-    risk = predict("survival", np.minimum(times, censored_at), times <= censored_at)["prediction"]
+    risk = machine("survival", np.minimum(times, censored_at), times <= censored_at).predict(NEW)
     assert concordance(np.exp(-(NEW[:, 0] ** 2)), np.ones(300), risk) > 0.85
-    blind = predict("survival", np.minimum(times, censored_at))["prediction"]
+    blind = machine("survival", np.minimum(times, censored_at)).predict(NEW)
     assert abs(np.corrcoef(risk, NEW[:, 1])[0, 1]) < abs(np.corrcoef(blind, NEW[:, 1])[0, 1]) - 0.1
 
 

@@ -1,10 +1,9 @@
 """The iDeepViewLearn model as users meet it."""
 
-import logging
 import warnings
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
-from typing import Any, Self
+from dataclasses import dataclass, replace
+from typing import Any, Self, cast
 
 import numpy as np
 import pandas as pd
@@ -20,30 +19,31 @@ from ...cohort import (
     Schema,
     blocks,
     checks,
-    quoted,
+    number,
     read_outcome,
     whole_number,
 )
 from ...io.h5mu import quiet_mudata
 from ...jobs import within_memory
 from ...wording import Argument, InputError, Message, Option
-from ..contract import JOINT, Model
+from ..contract import JOINT
+from ..prediction.calibration import LEVEL, ClassCalibration
 from ..prediction.outcomes import learnable, own_labels
+from ..prediction.supervised import Supervised
 from ..progress import tracking
 from ..supervision import Supervision
 from ..threads import threads_for
 from ..training import Trainer, usable_device
-from ..tuning import candidates
+from ..transfer.knowledge import Placement
 from .decoder import LARGEST_BATCH, WIDEST
 from .embedding import Embedding
 from .graph import Edges, laplacians
-from .predictor import COSTS, Predictor, cross_validate, metric
+from .predictor import COSTS, Predictor
 from .ranking import best_features, score_features
-from .search import SPACE, Search, checked_space
+from .search import Search, checked_space
 from .settings import SHARE, FeatureCount, Settings, checked
 from .summary import Summary
-
-log = logging.getLogger("omidient")
+from .validation import Validation
 
 
 @dataclass(frozen=True)
@@ -54,10 +54,13 @@ class State:
     # The outcome's classes, as the user wrote them: text, numbers or truth values.
     labels: list[Any]
     tables: dict[str, pd.DataFrame]
+    # For classes, from model format 3 on.
+    calibration: ClassCalibration | None
+    taught: Supervision | None
 
 
 @dataclass(kw_only=True, eq=False, repr=False)
-class DeepViewLearn(Model[State]):
+class DeepViewLearn(Supervised[State]):
     """iDeepViewLearn: select the features that a shared code reconstructs best, embed them, and predict.
 
     Selection and embedding never see the outcome. They find features that move together with many others.
@@ -88,7 +91,7 @@ class DeepViewLearn(Model[State]):
     >>> bool(mdata["mrna"].var["signal"][model.selected_features_["mrna"]].all())
     True
     >>> list(model.predict(mdata[80:]).columns)
-    ['prediction', 'margin']
+    ['prediction', 'margin', 'probability', 'class_set']
     """
 
     key = "deepview"
@@ -146,38 +149,47 @@ class DeepViewLearn(Model[State]):
         if not self.resolved().n_trials and (self.search_space is not None or tuning is not None):
             given = Argument("search_space" if tuning is None else "tuning")
             raise InputError(given, " is for a search, which needs ", Option("n_trials"), " above 0.")
-        if outcome is None:
-            return self._fit(mdata, lambda model, *data: model._learn(None, [], edges, tuning, *data))
-        target = read_outcome(mdata, outcome, kind)
+        target = None if outcome is None else read_outcome(mdata, outcome, kind)
+
+        def learn(model: Self, schema: Schema, cohort: Cohort) -> State:
+            labels = own_labels(mdata, target) if target else []
+            state, self._held_out = model._learn(target, labels, edges, tuning, schema, cohort)
+            return state
+
+        if target is None:
+            return self._fit(mdata, learn)
 
         def supervision(schema: Schema, cohort: Cohort) -> Supervision:
             return Supervision.of(target.columns, cohort, *([] if tuning is None else [schema.match(tuning)]))
 
-        return self._fit(
-            mdata,
-            lambda model, *data: model._learn(target, own_labels(mdata, target), edges, tuning, *data),
-            samples=target.samples[target.known],
-            # The outcome shapes the latent only through a search.
-            supervision=supervision if self.n_trials else None,
-        )
+        # The outcome shapes the latent only through a search.
+        known = target.samples[target.known]
+        return self._fit(mdata, learn, samples=known, supervision=supervision if self.n_trials else None)
 
-    def predict(self, mdata: MuData, *, layer: PerOmic = None, harmonise: bool = False) -> pd.DataFrame:
+    def predict(
+        self, mdata: MuData, *, level: float = LEVEL, layer: PerOmic = None, harmonise: bool = False
+    ) -> pd.DataFrame:
         """Return each sample's `prediction`: a class, a number, or a risk (higher for an earlier event).
 
-        Classes come with a `margin`: near or below 0, another class is as likely.
+        A class comes with its `probability`, the `class_set` that holds the true one in a share `level` of
+        patients, and the machine's `margin`: near or below 0, another class is as likely.
         A sample that does not fit the model gets a `reason` instead; see `transform`.
         """
-        predictor = self._state.predictor
-        if predictor is None:
+        level, state = number("level", level, below=1), self._state
+        if (predictor := state.predictor) is None:
             raise ValueError("This model was fitted without an outcome. Fit it with one in order to predict.")
         placement = self._place(mdata, layer, harmonise)
         codes = self._latents(placement.cohort)[JOINT]
-        columns = predictor.predict(codes)
-        if self._state.labels:
-            columns["prediction"] = np.array(self._state.labels)[columns["prediction"]]
+        best, columns = predictor.predict(codes), {}
+        if state.calibration:
+            columns = state.calibration.columns(predictor.class_scores(codes, len(state.labels)), level)
+            best = columns.pop("label").codes
+        if state.labels:
+            best, columns = np.array(state.labels)[best], {"margin": predictor.margins(codes, best)} | columns
         # Only a sample with none of the selected features has a code of zeros.
         coded = pd.Series(codes.any(axis=1), mdata.obs_names)
-        return placement.withhold(pd.DataFrame(columns, index=mdata.obs_names).where(coded, axis=0))
+        table = pd.DataFrame({"prediction": best} | columns, index=mdata.obs_names)
+        return placement.withhold(table.where(coded, axis=0))
 
     def reconstruct(self, mdata: MuData, *, layer: PerOmic = None) -> MuData:
         """Return the selected features of every omic as decoded from each sample's code, in input units."""
@@ -237,6 +249,18 @@ class DeepViewLearn(Model[State]):
     def _dimensions(self) -> list[str]:
         return [f"deepview_{number + 1}" for number in range(self._state.embedding.slopes.shape[1])]
 
+    @property
+    def _calibration(self) -> ClassCalibration | None:
+        return self._state.calibration
+
+    @property
+    def _taught(self) -> Supervision | None:
+        return self._fitted.supervision or self._state.taught
+
+    def _class_scores(self, mdata: MuData, placement: Placement) -> np.ndarray:
+        codes, predictor = self._latents(placement.cohort)[JOINT], cast(Predictor, self._state.predictor)
+        return np.where(codes.any(axis=1)[:, None], predictor.class_scores(codes, len(self.classes_)), np.nan)
+
     def bytes_needed(self, cohort: Cohort) -> float:
         """Copies of the data, a batch with its gradients, the last layer with its moments, and a kernel."""
         n = len(cohort.samples)
@@ -264,7 +288,7 @@ class DeepViewLearn(Model[State]):
         tuning: MuData | None,
         schema: Schema,
         cohort: Cohort,
-    ) -> State:
+    ) -> tuple[State, pd.DataFrame | None]:
         device, graphs = usable_device(self.device), laplacians(edges, cohort)
         widths = {name: max(1, int((omic.scaler.sd > 0).sum())) for name, omic in schema.omics.items()}
         settings = Settings.resolve(self.get_params(), widths)
@@ -272,14 +296,13 @@ class DeepViewLearn(Model[State]):
         if outcome is not None:
             used = learnable(outcome := outcome.of(cohort.samples))
         omics, tables = _tensors(schema.standardise(cohort)), {}
+        own = Search(omics, outcome, cohort.subjects, graphs, costs, device, self.random_state)
         if self.n_trials:
-            search = Search(omics, outcome, len(cohort.samples), graphs, costs, device, self.random_state)
-            if tuning is not None:
-                search = search.scored_on(tuning, schema, self.most_samples)
+            search = own if tuning is None else own.scored_on(tuning, schema, self.most_samples)
             with within_memory(self.bytes_needed(cohort)):
-                settings, tables["search"] = self._search(search, widths)
+                settings, tables["search"] = search.best(self.get_params(), widths)
             if outcome is not None:
-                costs = [tables["search"]["cost"][0]]
+                own = replace(own, costs=[tables["search"]["cost"][0]])
         with tracking(2 * settings.n_steps, self.progress, "iDeepViewLearn") as on_step:
             trainer = Trainer(device, torch.Generator().manual_seed(self.random_state), on_step)
             scores, first = score_features(omics, graphs, settings, trainer)
@@ -289,29 +312,17 @@ class DeepViewLearn(Model[State]):
         history = pd.concat({"ranking": first, "embedding": second}, names=["stage", "step"]).reset_index()
         tables["history"] = history.assign(step=np.arange(1, len(history) + 1))
         # The predictor learns from codes that were found as those of new samples will be.
-        codes, predictor = embedding.place(omics), None
-        if outcome is not None:
-            outcome = outcome.of(outcome.samples[used])
-            merits = cross_validate(codes[used], outcome, costs, self.random_state)
-            chosen = np.arange(len(costs)) == merits.argmax()
-            table = {"cost": costs, "metric": metric(outcome), "score": merits, "chosen": chosen}
-            tables["predictor"] = pd.DataFrame(table)
-            predictor = Predictor.learn(codes[used], outcome, costs[int(merits.argmax())], self.random_state)
-            log.info("Cross-validated %s on %s: %.3f", metric(outcome), quoted(outcome.columns), merits.max())
-        return State(embedding, Summary.measure(scores, embedding, omics, codes), predictor, labels, tables)
-
-    def _search(self, search: Search, widths: dict[str, int]) -> tuple[Settings, pd.DataFrame]:
-        """The best settings, and the table of trials, best first."""
-        usual = {
-            name: values for name, values in SPACE.items() if name != "n_components" or not self.n_components
-        }
-        # Each trial tries all the costs, on the same codes.
-        space = {name: values for name, values in (self.search_space or usual).items() if name != "cost"}
-        drawn = candidates(space, self.n_trials, self.random_state)
-        trials = [Settings.resolve(self.get_params() | options, widths) for options in drawn]
-        table = pd.DataFrame(drawn).join(search.run(trials, self.progress))
-        table = table.sort_values("score", ascending=False, kind="stable")
-        return trials[table.index[0]], table.reset_index(drop=True)
+        codes = embedding.place(omics)
+        summary = Summary.measure(scores, embedding, omics, codes)
+        if outcome is None:
+            return State(embedding, summary, None, labels, tables, None, None), None
+        with within_memory(self.bytes_needed(cohort)):
+            validation = Validation.of(own, outcome, used, settings, codes, self.progress)
+        tables["predictor"] = validation.costs
+        predictor = Predictor.learn(codes[used], outcome.of(outcome.samples[used]), validation.cost, own.seed)
+        taught = Supervision.of(outcome.columns, cohort) if outcome.classes else None
+        state = State(embedding, summary, predictor, labels, tables, validation.calibration, taught)
+        return state, validation.held_out
 
 
 def _tensors(z_scores: list[np.ndarray]) -> list[Tensor]:

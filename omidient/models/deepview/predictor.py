@@ -57,15 +57,30 @@ class Predictor:
         weights = np.ascontiguousarray(copy.coef_.reshape(-1, len(centres)).T)
         return cls(centres, gamma, weights, copy.intercept_, classes)
 
-    def predict(self, codes: np.ndarray) -> dict[str, np.ndarray]:
-        """The `prediction`; for classes also its `margin`, the narrowest win over any other class."""
-        outputs = self._outputs(codes)
+    def predict(self, codes: np.ndarray) -> np.ndarray:
+        """A number, a risk, or the position of the class whose narrowest win is the widest."""
         if not len(self.classes):
-            return {"prediction": outputs[:, 0]}
-        margins = np.full((len(codes), len(self.classes)), np.inf)
-        for output, pair in zip(outputs.T, combinations(range(len(self.classes)), 2), strict=True):
-            margins[:, pair] = np.minimum(margins[:, pair], np.column_stack([output, -output]))
-        return {"prediction": self.classes[margins.argmax(axis=1)], "margin": margins.max(axis=1)}
+            return self._outputs(codes)[:, 0]
+        return self.classes[np.nanmin(self._contests(codes), axis=2).argmax(axis=1)]
+
+    def margins(self, codes: np.ndarray, classes: np.ndarray) -> np.ndarray:
+        """The narrowest win of each sample's class over any other."""
+        contests = self._contests(codes)[np.arange(len(codes)), np.searchsorted(self.classes, classes)]
+        return np.nanmin(contests, axis=1)
+
+    def class_scores(self, codes: np.ndarray, n_classes: int) -> np.ndarray:
+        """Samples x classes: each one's mean win over the others. One that it has not seen comes last."""
+        wins = np.nanmean(self._contests(codes), axis=2)
+        scores = np.repeat(wins.min(axis=1, keepdims=True), n_classes, axis=1)
+        scores[:, self.classes] = wins
+        return scores
+
+    def _contests(self, codes: np.ndarray) -> np.ndarray:
+        """Samples x classes x classes: by how much the first beats the second; NaN against itself."""
+        contests = np.full((len(codes), len(self.classes), len(self.classes)), np.nan)
+        (first, second), outputs = np.triu_indices(len(self.classes), 1), self._outputs(codes)
+        contests[:, first, second], contests[:, second, first] = outputs, -outputs
+        return contests
 
     def _outputs(self, codes: np.ndarray) -> np.ndarray:
         outputs = np.tile(self.intercepts, (len(codes), 1))
@@ -75,14 +90,16 @@ class Predictor:
         return outputs
 
 
-def held_out_folds(n_samples: int, outcome: Outcome | None, seed: int) -> list[np.ndarray]:
+def held_out_folds(subjects: np.ndarray, outcome: Outcome | None, seed: int) -> list[np.ndarray]:
     strata = [] if outcome is None else [outcome.values, outcome.events]
-    return stratified_folds(n_samples, N_FOLDS, seed, strata=strata)
+    return stratified_folds(len(subjects), N_FOLDS, seed, strata=strata, subjects=subjects)
 
 
-def cross_validate(codes: np.ndarray, outcome: Outcome, costs: Sequence[float], seed: int) -> np.ndarray:
+def cross_validate(
+    codes: np.ndarray, outcome: Outcome, subjects: np.ndarray, costs: Sequence[float], seed: int
+) -> np.ndarray:
     """The score of each cost."""
-    folds = held_out_folds(len(codes), outcome, seed)
+    folds = held_out_folds(subjects, outcome, seed)
     jobs = [(codes[~held], outcome.of(outcome.samples[~held]), codes[held], costs, seed) for held in folds]
     held_out = outcome.of(outcome.samples[np.nonzero(folds)[1]])
     return score(held_out, np.concatenate(run_jobs(predict_at_costs, jobs)))
@@ -92,9 +109,7 @@ def predict_at_costs(
     codes: np.ndarray, outcome: Outcome, new: np.ndarray, costs: Sequence[float], seed: int
 ) -> np.ndarray:
     """Predictions for the codes `new`, a column for each cost."""
-    return np.column_stack(
-        [Predictor.learn(codes, outcome, c, seed).predict(new)["prediction"] for c in costs]
-    )
+    return np.column_stack([Predictor.learn(codes, outcome, cost, seed).predict(new) for cost in costs])
 
 
 def metric(outcome: Outcome) -> str:

@@ -1,6 +1,6 @@
 """Random search. Every trial runs all three stages without the samples that score it."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from typing import Any, Self
 
@@ -14,7 +14,7 @@ from ...cohort import Outcome, Schema, quoted, read_outcome
 from ...wording import InputError, Option
 from ..progress import Progress
 from ..training import Trainer
-from ..tuning import try_candidates
+from ..tuning import candidates, try_candidates
 from .embedding import Embedding
 from .predictor import held_out_folds, metric, predict_at_costs, score
 from .ranking import best_features, score_features
@@ -42,11 +42,11 @@ def checked_space(space: Mapping[str, Any]) -> dict[str, list[float]]:
 
 @dataclass(frozen=True)
 class Search:
-    """The samples and what all trials share. Samples from `n_training` on are a tuning set."""
+    """The samples and what all trials share. Samples beyond those of `subjects` are a tuning set."""
 
     omics: list[Tensor]
     outcome: Outcome | None
-    n_training: int
+    subjects: np.ndarray
     laplacians: list[Tensor | None]
     costs: Sequence[float]
     device: torch.device
@@ -65,10 +65,34 @@ class Search:
         omics = [torch.cat([ours, torch.from_numpy(theirs)]) for ours, theirs in pairs]
         return replace(self, omics=omics, outcome=outcome)
 
+    def refits(
+        self, trials: list[Settings], held: np.ndarray
+    ) -> Iterator[tuple[Settings, Embedding, list[Tensor], list[Tensor]]]:
+        """Each trial, its embedding without the samples `held`, and the others' z-scores and theirs."""
+        training, new = map(list, zip(*(_split(omic, held) for omic in self.omics), strict=True))
+        trainer = Trainer(self.device, torch.Generator().manual_seed(self.seed), lambda: None)
+        scores, _ = score_features(training, self.laplacians, trials[0], trainer)
+        after_ranking = trainer.generator.get_state()
+        for trial in trials:
+            trainer.generator.set_state(after_ranking)
+            embedding, _ = Embedding.learn(training, best_features(scores, trial.n_kept), trial, trainer)
+            yield trial, embedding, training, new
+
+    def best(self, options: dict[str, Any], widths: dict[str, int]) -> tuple[Settings, pd.DataFrame]:
+        """The best settings within a model's `options`, and the table of trials, best first."""
+        usual = {name: own for name, own in SPACE.items() if name != "n_components" or not options[name]}
+        # Each trial tries all the costs, on the same codes.
+        space = {name: own for name, own in (options["search_space"] or usual).items() if name != "cost"}
+        drawn = candidates(space, options["n_trials"], self.seed)
+        trials = [Settings.resolve(options | trial, widths) for trial in drawn]
+        table = pd.DataFrame(drawn).join(self.run(trials, options["progress"]))
+        table = table.sort_values("score", ascending=False, kind="stable")
+        return trials[table.index[0]], table.reset_index(drop=True)
+
     def run(self, trials: list[Settings], progress: Progress) -> pd.DataFrame:
         """A row for each trial: its `score` over all held-out samples, and the best `cost`."""
-        tuning = np.arange(len(self.omics[0])) >= self.n_training
-        folds = [tuning] if tuning.any() else held_out_folds(self.n_training, self.outcome, self.seed)
+        tuning = np.arange(len(self.omics[0])) >= len(self.subjects)
+        folds = [tuning] if tuning.any() else held_out_folds(self.subjects, self.outcome, self.seed)
         # Trials that differ in `n_kept` alone share their first stage.
         groups: dict[Settings, list[Settings]] = {}
         for trial in dict.fromkeys(trials):
@@ -105,13 +129,8 @@ def _stacked(ours: Outcome, theirs: Outcome) -> Outcome:
 
 def _try(trials: list[Settings], search: Search, held: np.ndarray) -> dict[Settings, np.ndarray]:
     """For each held-out sample, its prediction at each cost; without an outcome, its `_hidden_errors`."""
-    training, new = map(list, zip(*(_split(omic, held) for omic in search.omics), strict=True))
-    trainer = Trainer(search.device, torch.Generator().manual_seed(search.seed), lambda: None)
-    scores, _ = score_features(training, search.laplacians, trials[0], trainer)
-    results, after_ranking = {}, trainer.generator.get_state()
-    for trial in trials:
-        trainer.generator.set_state(after_ranking)
-        embedding, _ = Embedding.learn(training, best_features(scores, trial.n_kept), trial, trainer)
+    results = {}
+    for trial, embedding, training, new in search.refits(trials, held):
         if search.outcome is None:
             results[trial] = _hidden_errors(embedding, new, search.seed)
         else:

@@ -85,7 +85,7 @@ class ClassCalibration:
         return {
             "label": pd.Categorical.from_codes(np.where(known, best, -1), pd.Index(names)),
             "probability": probabilities[np.arange(len(best)), best],
-            "class_set": pd.Categorical(np.where(known, np.array(sets, object), None)),
+            "class_set": np.where(known, np.array(sets, object), np.nan),
         }
 
 

@@ -13,14 +13,19 @@ from .calibration import ClassCalibration
 TABLE = "probabilities"
 
 
-def held_out_table(scores: np.ndarray, outcome: Outcome, folds: Sequence[np.ndarray]) -> pd.DataFrame:
-    """`probability_table` of out-of-fold scores. Each fold is calibrated on the others, not on itself."""
+def held_out_table(
+    scores: np.ndarray | list[np.ndarray], outcome: Outcome, folds: Sequence[np.ndarray]
+) -> pd.DataFrame:
+    """`probability_table` of out-of-fold scores. Each fold is calibrated on the others, not on itself.
+
+    Where the other folds choose among settings, give a list: for each fold, the scores under its choice.
+    """
     labels = outcome.values.astype(int)
     learnt = np.bincount(labels, minlength=len(outcome.classes)) >= FEWEST_PATIENTS
     parts = []
-    for held in folds:
-        calibration = ClassCalibration.learn(scores[~held], labels[~held], outcome.classes, learnt)
-        parts.append(probability_table(calibration, scores[held], outcome.samples[held], labels[held]))
+    for held, own in zip(folds, scores if isinstance(scores, list) else [scores] * len(folds), strict=True):
+        calibration = ClassCalibration.learn(own[~held], labels[~held], outcome.classes, learnt)
+        parts.append(probability_table(calibration, own[held], outcome.samples[held], labels[held]))
     return pd.concat(parts).sort_values(["sample", "class"], ignore_index=True).assign(out_of_fold=True)
 
 
