@@ -98,7 +98,9 @@ class Fit(Record):
         self.mdata.uns[self.key]["method"] = self.method
 
     def add_table(self, name: str, table: pd.DataFrame) -> None:
-        replace(self, tables={**self.tables, name: table}).write()
+        # A file cannot hold text with gaps, such as the classes of patients who were withheld.
+        gapped = [column for column, values in table.select_dtypes(object).items() if values.hasnans]
+        replace(self, tables={**self.tables, name: table.astype(dict.fromkeys(gapped, "category"))}).write()
 
     def table(self, name: str, verb: str) -> pd.DataFrame:
         """A table that is shown as the fit's own, and that `verb` writes."""
