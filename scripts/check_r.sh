@@ -13,6 +13,9 @@ if [[ ! -x $RETICULATE_PYTHON ]]; then
     exit 1
 fi
 
+# The checkout's Python package is the one that the R package carries, but its routines are compiled already.
+export PYTHONPATH=$root
+
 # The fits are small, and threads that wait for a busy core slow them many times over.
 export OMP_NUM_THREADS=${OMP_NUM_THREADS:-1}
 
@@ -27,7 +30,7 @@ echo "options(repos = c(CRAN = 'file://$scratch/repository'))" >profile.R
 export R_PROFILE_USER=$scratch/profile.R
 
 # One installation serves every step. R CMD check has load tests of its own.
-cp -R "$root/r_wrapper" omidient
+cp -RL "$root/r_wrapper" omidient
 R CMD INSTALL --no-test-load --library=library omidient >install.log 2>&1 || { cat install.log; exit 1; }
 R_LIBS=$scratch/library${R_LIBS:+:$R_LIBS} Rscript "$root/scripts/check_r.R" "$root" "$scratch/omidient"
 

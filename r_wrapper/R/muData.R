@@ -47,13 +47,13 @@ writeMuData <- function(x, path, overwrite = FALSE) {
 #' @rdname readMuData
 #' @export
 toMuData <- function(x) {
-    callPython("cohorts.export", cohort = exported(x))
+    callReticulate("cohorts.export", cohort = exported(x))
 }
 
 #' @rdname readMuData
 #' @export
 fromMuData <- function(mdata) {
-    imported(callPython("cohorts.from_mudata", mdata = mdata))
+    imported(callReticulate("cohorts.from_mudata", mdata = mdata))
 }
 
 #' Read one table for each omic

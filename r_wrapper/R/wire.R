@@ -1,12 +1,10 @@
 # Values as they cross to and from Python; omidient/r/bridge/wire.py is the
-# other end, and says why reticulate's own conversions are not used.
+# other end.
 
 pack <- function(x) {
     if (crossesAsItIs(x)) {
         x
-    } else if (is.function(x)) {
-        list(type = "function", call = x)
-    } else if (inherits(x, "python.builtin.object")) {
+    } else if (inherits(x, c("python.builtin.object", "omidientTicket"))) {
         list(type = "reference", target = x)
     } else if (is.data.frame(x)) {
         packTable(x)

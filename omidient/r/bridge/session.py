@@ -3,14 +3,16 @@
 import logging
 import traceback
 import warnings
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
+from functools import partial
 from importlib import import_module
+from typing import Any
 
 from ...io.h5mu import quiet_mudata
 from .cohorts import tables_left_alone
 from .spelling import R
-from .wire import Record, Unwound, pack, unpack
+from .wire import Record, pack, unpack
 
 
 class _Notebook(logging.Handler):
@@ -53,18 +55,22 @@ def _listening(notebook: _Notebook) -> Iterator[None]:
         logger.propagate = propagate
 
 
-def run(name: str, arguments: Record) -> Record:
+def _call_back(send: Callable[[Record], Any], *arguments: Any) -> Any:
+    return unpack(send(pack(dict(enumerate(arguments)))))
+
+
+def run(name: str, arguments: Record, callbacks: dict[str, Callable[[Record], Any]] | None = None) -> Record:
     """Run `name` ("module.function" in this package) and report its status, its value and what it said."""
     notebook = _Notebook()
     module, function = name.split(".")
+    functions = {key: partial(_call_back, send) for key, send in (callbacks or {}).items()}
     try:
         with _listening(notebook), tables_left_alone():
-            value = getattr(import_module(f".{module}", __package__), function)(**unpack(arguments))
+            target = getattr(import_module(f".{module}", __package__), function)
+            value = target(**unpack(arguments), **functions)
             reply = {"status": "finished", "value": pack(value)}
-    except Unwound:
-        reply = {"status": "interrupted"}
-    except ImportError:
-        raise
+    except ModuleNotFoundError as error:
+        reply = {"status": "incomplete", "text": str(error)}
     except Exception as error:
         text = R().spell(error) if isinstance(error, ValueError | TypeError | OSError) else repr(error)
         reply = {"status": "failed", "text": text, "traceback": traceback.format_exc()}

@@ -1,7 +1,8 @@
 """Values as they cross to and from R; `r_wrapper/R/wire.R` is the other end.
 
-reticulate's own conversions lose NA and depend on its version and on numpy's. So only scalars, lists of text
-and bytes cross, in records that name their type. Numbers travel as doubles in column order, NaN for NA.
+Only scalars, lists of text and bytes cross, in records that name their type, because reticulate, which carries
+them for `toMuData`, would lose NA in anything else.
+Numbers travel as doubles in column order, NaN for NA.
 """
 
 from collections.abc import Callable, Mapping
@@ -13,10 +14,6 @@ import pandas as pd
 from scipy import sparse
 
 Record = dict[str, Any]
-
-
-class Unwound(BaseException):
-    """An R callback met an error or an interrupt, which R raises once Python has returned."""
 
 
 @dataclass(frozen=True)
@@ -130,7 +127,7 @@ def unpack(record: Any) -> Any:
 
 
 def listed(values: Any) -> list[Any]:
-    """Undo reticulate's reading of a vector of length 1 as a scalar."""
+    """Undo the reading of a vector of length 1 as a scalar."""
     return values if isinstance(values, list) else [values]
 
 
@@ -191,16 +188,6 @@ def _unpack_table(record: Record) -> pd.DataFrame:
     return pd.DataFrame(columns, index=rows)
 
 
-def _unpack_function(record: Record) -> Callable[..., Any]:
-    def call_r(*arguments: Any) -> Any:
-        reply = record["call"](pack(dict(enumerate(arguments))))
-        if not reply["finished"]:
-            raise Unwound
-        return unpack(reply["value"])
-
-    return call_r
-
-
 _UNPACKERS: dict[str, Callable[[Record], Any]] = {
     "numbers": _unpack_numbers,
     "text": _unpack_text,
@@ -208,6 +195,5 @@ _UNPACKERS: dict[str, Callable[[Record], Any]] = {
     "sparse": _unpack_sparse,
     "list": _unpack_list,
     "table": _unpack_table,
-    "function": _unpack_function,
     "reference": lambda record: record["target"],
 }

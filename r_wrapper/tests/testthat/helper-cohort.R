@@ -43,7 +43,7 @@ runPython <- function(code, ...) {
     stopifnot(omidientAvailable())
     withr::local_envvar(LD_LIBRARY_PATH = NA)
     output <- system2(
-        reticulate::py_config()$python, shQuote(c("-c", code, ...)),
+        installedPython(), shQuote(c("-c", code, ...)),
         stdout = TRUE, stderr = TRUE
     )
     expect_null(attr(output, "status"), info = paste(output, collapse = "\n"))

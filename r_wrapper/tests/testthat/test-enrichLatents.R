@@ -92,7 +92,7 @@ test_that("the offline collections work on real genes, and say what they are", {
 # Serves `folder` on this machine until the calling test ends.
 localServer <- function(folder, frame = parent.frame()) {
     server <- processx::process$new(
-        reticulate::py_config()$python,
+        installedPython(),
         c("-u", "-m", "http.server", "0", "--bind", "127.0.0.1", "-d", folder),
         stdout = "|"
     )
@@ -141,11 +141,8 @@ test_that("no mapped gene and no significant term are told apart", {
 
 test_that("without clusterProfiler there is a table, and the way to get it", {
     hidden <- afterRestart(function(fit, sets) {
-        # Nothing can be loaded from now on, wherever it is installed.
-        for (package in c("reticulate", "withr", "jsonlite", "rappdirs")) {
-            loadNamespace(package)
-        }
         stopifnot(omidientAvailable())
+        # Nothing can be loaded from now on, wherever it is installed.
         .libPaths(character(), include.site = FALSE)
         enrich <- function(...) {
             enrichLatents(fit, "mrna", sets, groupBy = "class", ...)

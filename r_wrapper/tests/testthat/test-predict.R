@@ -84,7 +84,8 @@ test_that("a fit survives saveRDS and a restart", {
     restarted <- afterRestart(function(path, omics) {
         fit <- readRDS(path)
         list(
-            stored = latents(fit), startedPython = reticulate::py_available(),
+            stored = latents(fit),
+            startedPython = !is.null(asNamespace("omidient")$ownWorker()),
             placed = predict(fit, omics)
         )
     }, path, omics)

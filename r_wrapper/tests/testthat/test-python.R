@@ -24,9 +24,40 @@ test_that("a Python without omidient is named, with the fix", {
     expect_match(failure$text, "No module named 'omidient.*installOmidient")
 })
 
-test_that("nothing is ever installed by name", {
+test_that("the Python package is the carried one, whatever lies about", {
+    folder <- withr::local_tempdir()
+    writeLines("raise SystemExit", file.path(folder, "numpy.py"))
+    found <- afterRestart(function(folder) {
+        setwd(folder)
+        Sys.setenv(VIRTUAL_ENV = folder, PYTHONPATH = "")
+        set.seed(1)
+        seed <- globalenv()$.Random.seed
+        list(
+            traceback = tryCatch(importModel("none"), error = identity)$traceback,
+            sameSeed = identical(seed, globalenv()$.Random.seed)
+        )
+    }, folder)
+    expect_match(found$traceback, carriedPython(), fixed = TRUE)
+    expect_true(found$sameSeed)
+})
+
+test_that("the worker follows the folder, and is replaced when it dies", {
     withr::local_dir(withr::local_tempdir())
-    expect_error(installOmidient("omidient"), "neither a wheel nor the folder")
+    exportModel(fit, "first")
+    expect_true(file.exists("first"))
+    expect_error(
+        callPython(
+            "enrichments.gene_sets",
+            source = "kegg_2011",
+            r_database = function(package) {
+                ownWorker()$process$signal(tools::SIGKILL)
+                ""
+            }
+        ),
+        "died"
+    )
+    expect_error(exportModel(fit, "first"), "overwrite=TRUE")
+    expect_false(file.exists(ownWorker()$mailbox))
 })
 
 test_that("progress is a bar on request, and reports are messages", {
@@ -82,8 +113,10 @@ test_that("Ctrl-C stops a fit as an interrupt, and R carries on", {
     expect_identical(child$get_result(), list("interrupted", 60L))
 })
 
-test_that("R's process loads neither rpy2 nor torch", {
-    suppressMessages(correctBatch(fit, "plate"))
-    loaded <- evalPython("list(__import__('sys').modules)")
-    expect_identical(intersect(c("mudata", "rpy2", "torch"), loaded), "mudata")
+test_that("a fit leaves reticulate's one Python to other packages", {
+    started <- afterRestart(function(fit) {
+        suppressMessages(correctBatch(fit, "plate"))
+        reticulate::py_available()
+    }, fit)
+    expect_false(started)
 })
