@@ -23,6 +23,9 @@ export OMP_NUM_THREADS=${OMP_NUM_THREADS:-1}
 # them their garbage collections, and code that runs once is not worth compiling.
 export R_NSIZE=12M R_VSIZE=500M R_ENABLE_JIT=0
 
+# The tests load processx before the package can ask it to leave the signals of forks alone.
+export PROCESSX_NOTIFY_OLD_SIGCHLD=true
+
 # R CMD check would ask CRAN for its index. An empty repository keeps it off the network.
 mkdir -p repository/src/contrib library
 touch repository/src/contrib/PACKAGES

@@ -27,16 +27,14 @@
 #' if (interactive() && !omidientAvailable()) installOmidient()
 #' @export
 installOmidient <- function(source = NULL, python = NULL,
-                            torchIndex = getOption(
-                                "omidient.torchIndex",
-                                "https://download.pytorch.org/whl/cpu"
-                            )) {
+                            torchIndex =
+                                "https://download.pytorch.org/whl/cpu") {
     if (!is.null(source)) {
         message("`source` is not needed: this package carries its Python half.")
     }
     python <- if (is.null(python)) suitablePython else requireString(python)
     folder <- dirname(ownEnvironment())
-    message("Setting up Python for omidient in ", folder, ". This is done once.")
+    message("Setting up Python for omidient, once, in ", folder, ".")
     dir.create(folder, showWarnings = FALSE, recursive = TRUE)
     # Neither a project's uv settings nor its environment have a say.
     python <- if (file.exists(python)) absolutePath(python) else python
@@ -114,16 +112,11 @@ makeEnvironment <- function(uv, environment, python, torchIndex) {
         c("get Python ", python), "venv", "--quiet", "--no-project",
         "--relocatable", "--python", python, environment
     )
-    version <- grep(
-        "^version_info", readLines(file.path(environment, "pyvenv.cfg")),
-        value = TRUE
-    )
-    if (numeric_version(sub(".*= *([0-9]+[.][0-9]+).*", "\\1", version)) < "3.11") {
+    settings <- readLines(file.path(environment, "pyvenv.cfg"))
+    if (any(grepl("^version_info = 3[.]([0-9]|10)\\b", settings))) {
         fail("omidient needs Python 3.11 or later. Leave `python` out.")
     }
-    install <- c(
-        "pip", "install", "--compile-bytecode", "--python", ownPython(environment)
-    )
+    install <- c("pip", "install", "--compile-bytecode", "-p", environment)
     needed <- requirements()
     if (!is.null(torchIndex)) {
         step(

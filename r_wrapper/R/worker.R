@@ -88,6 +88,10 @@ startWorker <- function(python) {
         python = python, mailbox = scratch[[1]], log = scratch[[2]],
         ready = FALSE, returned = list()
     ))
+    # Or processx would keep mclapply() from hearing that its forks have ended.
+    withr::with_envvar(
+        c(PROCESSX_NOTIFY_OLD_SIGCHLD = "true"), loadNamespace("processx")
+    )
     worker$process <- tryCatch(
         withr::with_envvar(
             pythonVariables(python),

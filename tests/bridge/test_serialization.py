@@ -10,7 +10,8 @@ from omidient.r.bridge.wire import pack
 ECHO = """
 path <- commandArgs(TRUE)
 value <- unserialize(file(path, "rb"), function(number) list2env(list(number = number)))
-stopifnot(identical(value$shape, 2:3), identical(value$text, c("", "NA", "\\u00e9\\u4e2d")), is.raw(value$one_byte))
+stopifnot(identical(value$shape, 2:3), identical(value$text, c("", "NA", "\\u00e9\\u4e2d")))
+stopifnot(is.raw(value$one_byte))
 value$latin <- iconv("\\u00e9", "UTF-8", "latin1")
 value$sequence <- 1:3
 value$labelled <- c(a = 1.5, b = 2)

@@ -1,7 +1,7 @@
 """R's `serialize()` format, as "R Internals" describes it: version 2, in the machine's byte order.
 
-It carries the records of `wire`, as reticulate would: a vector of length 1 is a scalar, a named list is a dict,
-and a raw vector is a bytearray. Any other Python object stays here, and R gets a number to ask for it by.
+It carries the records of `wire`, as reticulate would: a vector of length 1 is a scalar, a named list is a
+dict, and a raw vector is a bytearray. Any other Python object stays here, and R gets a ticket for it.
 """
 
 import os

@@ -1,8 +1,7 @@
 """Values as they cross to and from R; `r_wrapper/R/wire.R` is the other end.
 
-Only scalars, lists of text and bytes cross, in records that name their type, because reticulate, which carries
-them for `toMuData`, would lose NA in anything else.
-Numbers travel as doubles in column order, NaN for NA.
+Only scalars, lists of text and bytes cross, in records that name their type, because reticulate, which
+carries them for `toMuData`, loses NA in anything else. Numbers travel as doubles in column order, NaN for NA.
 """
 
 from collections.abc import Callable, Mapping

@@ -16,12 +16,12 @@ test_that("a missing Python is named, with the fix", {
     expect_match(failure$text, "installOmidient(", fixed = TRUE)
 })
 
-test_that("a Python without omidient is named, with the fix", {
+test_that("a Python without the libraries is named, with the fix", {
     env <- withr::local_tempdir()
     runPython("import sys, venv; venv.main(sys.argv[1:])", "--without-pip", env)
     failure <- failureWith(reticulate::virtualenv_python(env))
     expect_match(failure$text, paste("the Python at", env), fixed = TRUE)
-    expect_match(failure$text, "No module named 'omidient.*installOmidient")
+    expect_match(failure$text, "No module named 'torch.*installOmidient")
 })
 
 test_that("the Python package is the carried one, whatever lies about", {
@@ -32,8 +32,9 @@ test_that("the Python package is the carried one, whatever lies about", {
         Sys.setenv(VIRTUAL_ENV = folder, PYTHONPATH = "")
         set.seed(1)
         seed <- globalenv()$.Random.seed
+        error <- tryCatch(importModel("none"), error = identity)
         list(
-            traceback = tryCatch(importModel("none"), error = identity)$traceback,
+            traceback = error$traceback,
             sameSeed = identical(seed, globalenv()$.Random.seed)
         )
     }, folder)
@@ -93,6 +94,20 @@ test_that("a fit in a fork of R leaves the parent's Python working", {
     forked <- parallel::mcparallel(latents(quickFit(mae)))
     expect_identical(parallel::mccollect(forked)[[1]], latents(fit))
     expect_identical(latents(quickFit(mae)), latents(fit))
+})
+
+test_that("mclapply() still reaps its forks once Python has started", {
+    skip_on_os("windows")
+    # Not in a fork of the pristine R, since this is about what loads first.
+    states <- callr::r(function() {
+        fork <- function() parallel::mclapply(1:2, sqrt, mc.cores = 2)
+        fork()
+        stopifnot(omidient::omidientAvailable())
+        fork()
+        Sys.sleep(0.5)
+        vapply(ps::ps_children(), ps::ps_status, "")
+    }, env = c(callr::rcmd_safe_env(), PROCESSX_NOTIFY_OLD_SIGCHLD = NA))
+    expect_false("zombie" %in% states)
 })
 
 test_that("Ctrl-C stops a fit as an interrupt, and R carries on", {
