@@ -1,0 +1,1 @@
+"""Samples that are mislabelled or badly measured."""
