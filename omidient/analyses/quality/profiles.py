@@ -14,7 +14,7 @@ from ...genes.ids import to_entrez
 
 MOST_FEATURES = 2_000
 # Whitening flattens the components whose variance exceeds this, in units of the mean variance.
-RIDGE = 2.0
+RIDGE = 1.0
 
 
 @dataclass(frozen=True)
@@ -50,6 +50,11 @@ class Profiles:
         values, vectors = values[kept], vectors[:, kept]
         return values, vectors if n <= p else z @ vectors / np.sqrt(p * values)
 
+    @property
+    def breadth(self) -> float:
+        """The effective number of components: few for copy number, many for RNA."""
+        return float(self.spectrum[0].sum() ** 2 / np.square(self.spectrum[0]).sum())
+
     @cached_property
     def whitened(self) -> np.ndarray:
         """(K + ridge)^-1/2 Z: what is each sample's own, with subtypes and batches damped."""
@@ -59,9 +64,9 @@ class Profiles:
 
     @cached_property
     def neighbours(self) -> np.ndarray:
-        """K (K + 1)^-1 without its diagonal: how much each other sample helps to rebuild a sample."""
+        """K (K + ridge)^-1 without its diagonal: how much each other sample helps to rebuild a sample."""
         values, vectors = self.spectrum
-        hat = (vectors * (values / (values + 1))) @ vectors.T
+        hat = (vectors * (values / (values + RIDGE))) @ vectors.T
         np.fill_diagonal(hat, 0)
         hat -= hat.sum(axis=1, keepdims=True) / (len(hat) - 1)
         np.fill_diagonal(hat, 0)
