@@ -1,6 +1,6 @@
-"""Time every public function through Python, R and the command line, at three sizes. Linux only.
+"""Time every public function through Python, R and the command line, at two sizes. Linux only.
 
-python benchmarks/timing FOLDER [--only REGEX] [--through python] [--size usual]
+python benchmarks/timing FOLDER [--only REGEX] [--through python] [--size small]
 
 FOLDER keeps the cohorts and the measurements, so a later run of some operations updates the table.
 """
@@ -15,7 +15,6 @@ import tomllib
 from collections.abc import Iterator
 from pathlib import Path
 
-import numpy as np
 import typer
 from sessions import Command, Python, R, Session
 
@@ -25,15 +24,14 @@ from omidient.cli import app
 HERE = Path(__file__).parent
 OPERATIONS = tomllib.loads((HERE / "operations.toml").read_text())
 INTERFACES = {"python": Python, "r": R, "command": Command}
-TITLES = {"python": "Python", "r": "R", "command": "Command line"}
-SIZES = {"usual": (200, 2_000), "tall": (2_000, 2_000), "wide": (200, 20_000)}
-# A first round on a small cohort pays for imports and compilation.
-WARM_UP = (60, 300)
-# The rule. Less than 0.05 seconds or 5 MB cannot be measured well enough to divide by.
-MOST_GROWTH, LEAST_COST = 12, (0.05, 5)
+TITLES = {"python": "Python", "r": "R", "command": "shell"}
+# Patients, then genes, CpGs and miRNAs.
+SIZES = {"small": (100, 1_000, 1_000, 200), "real": (1_000, 20_000, 20_000, 1_000)}
+# A first round on a tiny cohort pays for imports and compilation.
+WARM_UP = (60, 200, 100, 30)
 
 
-def write_cohort(folder: Path, shape: tuple[int, int]) -> None:
+def write_cohort(folder: Path, shape: tuple[int, ...]) -> None:
     import cohort
 
     # Renamed last, so that an interrupted run leaves no half of a cohort.
@@ -41,8 +39,8 @@ def write_cohort(folder: Path, shape: tuple[int, int]) -> None:
     scratch.rename(folder)
 
 
-def cohort_in(store: Path, shape: tuple[int, int]) -> Path:
-    if not (folder := store / "{}x{}".format(*shape)).exists():
+def cohort_in(store: Path, shape: tuple[int, ...]) -> Path:
+    if not (folder := store / "x".join(map(str, shape))).exists():
         # Elsewhere, since a command's peak memory starts from that of this process.
         with multiprocessing.Pool(1) as pool:
             pool.apply(write_cohort, (folder, shape))
@@ -64,7 +62,7 @@ def measure(store: Path, interface: str, sizes: list[str], only: str) -> Iterato
             shutil.copytree(cohort_in(store, SIZES.get(size, WARM_UP)), scratch, dirs_exist_ok=True)
             session.enter(Path(scratch))
             for name, operation in OPERATIONS.items():
-                repeated = operation.get("once") and size in ("tall", "wide")
+                repeated = operation.get("once") and size == "real"
                 if name in wanted and interface in operation and not repeated:
                     try:
                         cost = session.measure(operation[interface])
@@ -76,21 +74,19 @@ def measure(store: Path, interface: str, sizes: list[str], only: str) -> Iterato
     session.close()
 
 
-def print_table(costs: dict, interface: str) -> None:
+def print_table(costs: dict) -> None:
+    """Processor seconds in each column, then the most that a call adds to Python's memory."""
+    columns = [(interface, size) for size in SIZES for interface in INTERFACES]
     print(
-        f"\n## {TITLES[interface]}\n\n| Operation | Usual | 10 x samples | 10 x features |\n|---|---|---|---|"
+        "| Operation |", " | ".join(f"{TITLES[interface]}, {size}" for interface, size in columns), "| MB |"
     )
+    print("|---" * (len(columns) + 2) + "|")
     for name in OPERATIONS:
-        cells, usual = [], costs.get((name, interface, "usual"))
-        for size in SIZES:
-            if not (cost := costs.get((name, interface, size))):
-                cells.append("failed" if (name, interface, size) in costs else "")
-                continue
-            breaches = np.greater(cost, MOST_GROWTH * np.maximum(usual or cost, LEAST_COST))
-            texts = zip((f"{cost[0]:.2f}", f"{cost[1]:,.0f}"), breaches, strict=True)
-            cells.append(" / ".join(f"**{text}**" if breach else text for text, breach in texts))
+        found = [costs.get((name, *column), ()) for column in columns]
+        cells = [f"{cost[0]:.1f}" if cost else "failed" if cost is None else "" for cost in found]
+        in_python = costs.get((name, "python", "real"))
         if any(cells):
-            print("|", " | ".join([name, *cells]), "|")
+            print("|", " | ".join([name, *cells, f"{in_python[1]:,.0f}" if in_python else ""]), "|")
 
 
 def untimed() -> list[str]:
@@ -115,8 +111,7 @@ def main(
                 print(json.dumps(row), file=file)
     rows = map(json.loads, log.read_text().splitlines())
     costs = {(row["operation"], row["interface"], row["size"]): row["cost"] for row in rows}
-    for interface in INTERFACES:
-        print_table(costs, interface)
+    print_table(costs)
     print("\nExported, and not timed:", ", ".join(untimed()))
 
 

@@ -11,22 +11,22 @@ from scipy.special import expit
 import omidient as om
 from omidient.genes.ids import DATA
 
-SHARES = {"mrna": 0.6, "meth": 0.3, "protein": 0.1}
+OMICS = ("mrna", "meth", "mirna")
 ABSENT, GAPS, N_SETS = 0.1, 0.02, 100
 
 
-def write(folder: Path, n_samples: int, n_features: int) -> None:
+def write(folder: Path, n_samples: int, *n_features: int) -> None:
     """Write cohort.h5mu, a CSV file for each omic, clinical.csv and sets.gmt."""
-    rng, widths = np.random.default_rng(1), {name: int(s * n_features) for name, s in SHARES.items()}
+    rng, widths = np.random.default_rng(1), dict(zip(OMICS, n_features, strict=True))
     truth = om.datasets.simulate(
         n_samples=n_samples, n_features=widths, subtypes=(5, 3, 2, 1), informative_share=0.3, random_state=1
     )
-    mrna, meth, protein = (truth[name].to_df() for name in SHARES)
+    mrna, meth, mirna = (truth[name].to_df() for name in OMICS)
     symbols = pd.read_csv(DATA / "human_genes.tsv.xz", sep="\t", keep_default_na=False)["current"]
     genes = symbols.str.split().str[0].dropna().unique()[: widths["mrna"]]
     means = np.exp(mrna / 2 + rng.normal(4, 2, len(genes))) * rng.lognormal(0, 0.3, (n_samples, 1))
     tables = {"mrna": pd.DataFrame(rng.poisson(means), mrna.index, genes)}
-    for name, table in {"meth": expit(meth + rng.normal(0, 2, widths["meth"])), "protein": protein}.items():
+    for name, table in {"meth": expit(meth + rng.normal(0, 2, widths["meth"])), "mirna": mirna}.items():
         tables[name] = table.mask(rng.random(table.shape) < GAPS)[rng.random(n_samples) > ABSENT].round(4)
 
     signal = truth.obsm["gradients"][:, 0] + (truth.obs["subtype"] == "C2")

@@ -25,9 +25,10 @@ class GeneSets:
     @cached_property
     def matrix(self) -> tuple[np.ndarray, np.ndarray, sparse.csr_array]:
         """The sorted terms, the genes, and which of them go together."""
-        rows, terms = pd.factorize(self.pairs["term"].to_numpy(), sort=True)
-        columns, genes = pd.factorize(self.pairs["gene"].to_numpy())
-        return terms, genes, sparse.csr_array((np.ones(len(rows), bool), (rows, columns)))
+        rows, terms = pd.factorize(self.pairs["term"], sort=True)
+        columns, genes = pd.factorize(self.pairs["gene"])
+        together = sparse.csr_array((np.ones(len(rows), bool), (rows, columns)))
+        return terms.to_numpy(object), genes.to_numpy(object), together
 
     @classmethod
     def from_pairs(

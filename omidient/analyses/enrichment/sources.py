@@ -52,5 +52,6 @@ def _go(ontology: str) -> GeneSets:
         )
         # The steps from each member to the next compress well. They wrap around, as unsigned numbers do.
         members = stored["steps"].cumsum(dtype=np.uint16)
-        pairs = pd.DataFrame({"term": terms.repeat(stored["sizes"]), "gene": genes[members]}, dtype=object)
+        coded = {"term": (np.arange(len(terms)).repeat(stored["sizes"]), terms), "gene": (members, genes)}
+        pairs = pd.DataFrame({name: pd.Categorical.from_codes(*column) for name, column in coded.items()})
         return GeneSets(pairs, dict(zip(terms, titles, strict=True)), str(stored["source"]))

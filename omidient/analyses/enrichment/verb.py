@@ -1,14 +1,14 @@
 """Gene set enrichment of learned dimensions and of classes of samples."""
 
-from collections.abc import Callable, Sequence
-from functools import partial
-from itertools import product, starmap
-from typing import Any, Literal
+from collections.abc import Sequence
+from itertools import product
+from typing import Literal
 
 import pandas as pd
 from mudata import MuData
 
 from ...cohort import as_names
+from ...jobs import run_jobs
 from ...models.progress import tracking
 from ...r.session import sqlite_path
 from ...results import DEFAULT_LATENT, Draft, Fit, subtypes_in_use
@@ -182,17 +182,17 @@ def run_engine(
     progress: bool = False,
     random_state: int = 0,
 ) -> pd.DataFrame:
-    run_gsea: Callable = partial(gsea, query)
-    run_ora: Callable = partial(ora, query)
-    if engine == "clusterProfiler":
-        in_r = ClusterProfiler(query)
-        run_gsea, run_ora = in_r.gsea, in_r.ora
-
-    def test(name: str, end: str) -> tuple[str, str, Any]:
-        columns = run_ora(name, end, n_top) if end else run_gsea(name, random_state)
-        advance()
-        return name, end, columns
-
     tests = list(product(query.dimensions, [""] if method == "gsea" else DIRECTIONS))
-    with tracking(len(tests), progress, "Enriching") as advance:
-        return tidy(query, method, starmap(test, tests), max_padj)
+    jobs = [(name, end, n_top) if end else (name, random_state) for name, end in tests]
+    with tracking(len(jobs), progress, "Enriching") as advance:
+        if engine == "clusterProfiler":
+            # R has one thread.
+            test, found = getattr(ClusterProfiler(query), method), []
+            for job in jobs:
+                found.append(test(*job))
+                advance()
+        else:
+            found = run_jobs(
+                gsea if method == "gsea" else ora, [(query, *job) for job in jobs], on_done=advance
+            )
+    return tidy(query, method, [(*test, own) for test, own in zip(tests, found, strict=True)], max_padj)
