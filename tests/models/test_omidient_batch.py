@@ -88,6 +88,13 @@ def test_small_batches_keep_their_biology_and_lose_a_real_shift():
     assert (centres[:, 1] - shifts).std() < 0.6
 
 
+def test_an_omic_without_a_batch_effect_is_not_given_one():
+    # Most tumours have a flat copy number, so even a slight shift would sort them by batch.
+    generator = torch.Generator().manual_seed(0)
+    x = torch.randn(96, 30, generator=generator) * torch.where(torch.arange(96) % 5 == 0, 1, 0.01)[:, None]
+    assert batch_effects(x, torch.eye(16).repeat(6, 1)).std(0).max() < 1e-6
+
+
 def test_analyses_that_refit_keep_the_batch(plated):
     model = om.tl.omidient(plated, batch="plate", progress=False)
     assert om.tl.search(plated, model, n_groups=2, rate=0.01, decay=1)["score"].notna().all()
