@@ -117,9 +117,7 @@ def _checked(
     # As categories, ids with gaps can be written to a file.
     ids = pd.CategoricalDtype(cohort.samples)
     table = pd.DataFrame(problems, columns=Problem._fields)
-    table = table.astype(
-        {"sample": ids, "omic": str, "problem": str, "partner": ids, "score": float, "note": str}
-    )
+    table = table.astype({"sample": ids, "omic": str, "problem": str, "partner": ids, "score": float, "note": str})
     summary = [(name, omic.present.sum(), labels.power.get(name, 0.0)) for name, omic in cohort.omics.items()]
     return {
         "problems": table,
