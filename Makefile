@@ -5,7 +5,7 @@ PINS ?= --constraint constraints.txt
 BIN := .venv/bin
 COHORTS ?= cohorts
 
-.PHONY: demo test quick lint test-python test-r reference benchmark r
+.PHONY: demo test quick lint test-python test-r docs figures reference benchmark r
 
 demo: .venv/installed
 	$(BIN)/omidient demo --out results --overwrite
@@ -33,11 +33,18 @@ test-python: .venv/installed-dev
 test-r: .venv/installed-dev
 	bash scripts/check_r.sh
 
+# The site, with its tutorials and gallery executed. Their commands need .venv on the PATH.
+docs: .venv/installed-docs
+	rm -rf build/site build/jupyter_execute docs/api
+	PATH="$(CURDIR)/$(BIN):$$PATH" sphinx-build --fail-on-warning --quiet --conf-dir docs . build/site
+	@echo "Open build/site/index.html"
+
+figures: docs
+	$(BIN)/python scripts/build_figures.py
+
 reference: .venv/installed-dev
+	Rscript -e 'roxygen2::roxygenise("r_wrapper")'
 	$(BIN)/python scripts/build_reference.py
-	$(BIN)/pdoc --docformat numpy --no-show-source --output-directory build/reference/python omidient
-	R CMD INSTALL --html --no-test-load --library=build/reference r_wrapper
-	@echo "Open build/reference/python/index.html and build/reference/omidient/html/00Index.html"
 
 benchmark: .venv/installed
 	$(BIN)/pip install --quiet $(PINS) --editable '.[benchmarks]'
@@ -56,4 +63,8 @@ $(BIN)/pip:
 # rpy2 compiles against R, so R comes first.
 .venv/installed-dev: .venv/installed | r
 	$(BIN)/pip install --quiet $(PINS) --editable '.[dev,r,dask,benchmarks]'
+	touch $@
+
+.venv/installed-docs: .venv/installed-dev
+	$(BIN)/pip install --quiet $(PINS) --editable '.[docs]'
 	touch $@

@@ -1,13 +1,9 @@
 """Write what follows from the registry: the reference page, the stubs for type checkers, and R's names."""
 
-import inspect
 import re
-from collections.abc import Iterator
 from importlib.util import resolve_name
 from pathlib import Path
-from types import FunctionType, ModuleType
-
-from sklearn.base import BaseEstimator
+from types import ModuleType
 
 import omidient as om
 from omidient import registry
@@ -16,12 +12,12 @@ ROOT = Path(__file__).parents[1]
 NOTE = "Written by scripts/build_reference.py from omidient/registry.py."
 
 OPENING = """\
-# Reference
+# Names in Python, R and the shell
 
-<!-- Written by scripts/build_reference.py. Edit the docstrings and roxygen comments instead. -->
+<!-- Written by scripts/build_reference.py. -->
 
-Every public name, with its counterparts. `help(om.tl.subtypes)`, `?findSubtypes` and `omidient run --help`
-give the details. In a clone, `make reference` writes them all as web pages, and prints where.
+For every option and returned column, see `help(om.tl.subtypes)`, `?findSubtypes` or `omidient run --help`.
+The site that `make docs` builds has them all.
 """
 MODULES = {
     "om": "Top level",
@@ -60,42 +56,27 @@ COMMANDS = {
 }
 
 
-def r_titles() -> dict[str, str]:
-    """The title of the help page of each exported function, S3 generic and class."""
-    titles = {}
-    for path in (ROOT / "r_wrapper" / "man").glob("*.Rd"):
-        page = path.read_text("utf-8")
-        title = " ".join(re.findall(r"\\title\{([^}]*)", page)[0].split())
-        titles |= dict.fromkeys(re.findall(r"\\alias\{([^}]*)", page), title)
+def r_exports() -> list[str]:
+    """The exported functions, S3 generics and classes."""
     namespace = (ROOT / "r_wrapper" / "NAMESPACE").read_text()
-    names = {name: name for name in re.findall(r"^export\((\w+)", namespace, re.MULTILINE)}
-    names |= {name: f"{name}-class" for name in re.findall(r"exportClasses\((\w+)", namespace)}
-    names |= {name: f"{name}.{of}" for name, of in re.findall(r"S3method\(([\w.]+),(\w+)", namespace)}
-    return {name: titles[alias] for name, alias in sorted(names.items())}
+    return sorted(set(re.findall(r"^(?:export|exportClasses|S3method)\(([\w.]+)", namespace, re.MULTILINE)))
 
 
-def python_sections() -> Iterator[tuple[str, dict[str, object]]]:
+def public_names() -> dict[str, list[str]]:
+    """The functions and classes of each namespace, under its title."""
+    sections = {}
     for prefix, title in MODULES.items():
         module = om if prefix == "om" else getattr(om, prefix.removeprefix("om."))
         members = {f"{prefix}.{name}": getattr(module, name) for name in sorted(module.__all__)}
-        yield title, {name: member for name, member in members.items() if documented_here(name, member)}
-    yield "Every model", own_members(om.models.Model, besides=BaseEstimator)
-    for name in sorted(om.models.__all__):
-        if inspect.isclass(model := getattr(om.models, name)) and model is not om.models.Model:
-            yield f"{name} adds", own_members(model, besides=om.models.Model)
+        sections[title] = [name for name, member in members.items() if callable(member)]
+        if undocumented := [name for name in sections[title] if not members[name].__doc__]:
+            raise ValueError(f"{undocumented} have no docstring.")
+    return sections
 
 
-def documented_here(name: str, member: object) -> bool:
-    return inspect.isfunction(member) or inspect.isclass(member) or name == "om.pl.tables"
-
-
-def own_members(model: type, *, besides: type) -> dict[str, object]:
-    names = [name for name in dir(model) if not name.startswith("_") and not hasattr(besides, name)]
-    # scikit-learn adds set_fit_request and the like.
-    names = [name for name in names if not name.endswith("_request")]
-    members = {f".{name}": getattr(model, name) for name in names}
-    kinds = property | FunctionType
-    return {name: member for name, member in members.items() if isinstance(member, kinds)}
+def model_members() -> list[str]:
+    names = {name for method in registry.methods().values() for name in dir(method.model_type)}
+    return [f".{name}" for name in sorted(names) if not name.startswith("_")]
 
 
 def registered() -> dict[str, tuple[str, str]]:
@@ -106,35 +87,37 @@ def registered() -> dict[str, tuple[str, str]]:
     }
 
 
-def counterparts(name: str, exported: dict[str, str]) -> tuple[str, str]:
+def counterparts(name: str, exported: list[str]) -> tuple[str, str]:
     namesake = name.removeprefix(".") if name.removeprefix(".") in exported else ""
     return registered().get(name) or (IN_R.get(name, namesake), COMMANDS.get(name, ""))
 
 
-def summary(name: str, member: object) -> str:
-    if not (text := inspect.getdoc(member)):
-        raise ValueError(f"{name} has no docstring.")
-    opening = " ".join(text.split("\n\n")[0].split())
-    return re.sub(":(class|func|meth):", "", opening).replace("|", r"\|")
-
-
-def table(title: str, heads: list[str], rows: list[list[str]]) -> str:
-    """The last column is prose and the others are code. An empty column is left out."""
-    rows = [[*(cell and f"`{cell}`" for cell in row[:-1]), row[-1]] for row in rows]
+def table(heads: list[str], rows: list[list[str]]) -> str:
+    """A column that is empty is left out."""
+    rows = [[cell and f"`{cell}`" for cell in row] for row in rows]
     columns = [[head, "---", *cells] for head, *cells in zip(heads, *rows, strict=True) if any(cells)]
-    return f"\n## {title}\n\n" + "".join(f"| {' | '.join(row)} |\n" for row in zip(*columns, strict=True))
+    return "\n" + "".join(f"| {' | '.join(row)} |\n" for row in zip(*columns, strict=True))
+
+
+def listing(label: str, names: list[str]) -> str:
+    return f"\n{label}: {', '.join(f'`{name}`' for name in names)}.\n" if names else ""
 
 
 def index() -> str:
-    exported, paired, text = r_titles(), {""}, OPENING
-    for title, members in python_sections():
-        rows = [[name, *counterparts(name, exported), summary(name, it)] for name, it in members.items()]
+    exported, paired, text = r_exports(), {""}, OPENING
+    for title, names in (public_names() | {"A fitted model": model_members()}).items():
+        rows = [[name, *others] for name in names if any(others := counterparts(name, exported))]
         paired |= {row[1] for row in rows}
-        text += table(title, ["Python", "R", "Command", "Does"], rows)
+        text += f"\n## {title}\n" + (table(["Python", "R", "Command"], rows) if rows else "")
+        alone = [name for name in names if name.startswith("om.") and not any(counterparts(name, exported))]
+        text += listing("Also in Python", alone)
     if unknown := paired - {"", *exported}:
         raise ValueError(f"The R package does not export {sorted(unknown)}.")
-    only_in_r = [[name, title] for name, title in exported.items() if name not in paired]
-    return text + table("Only in R", ["R", "Its help page"], only_in_r)
+    return (
+        text
+        + "\n## More in R\n"
+        + listing("Functions and classes", [name for name in exported if name not in paired])
+    )
 
 
 def stub(module: ModuleType) -> str:

@@ -1,4 +1,4 @@
-"""What the manual's examples take for granted: the bundled cohort, and a reader's own files."""
+"""What the manual's examples take for granted: the bundled cohorts, and a reader's own files."""
 
 import gzip
 import shutil
@@ -22,6 +22,18 @@ def small_brca():
     widths = {"mrna": 400, "meth": 30, "mirna": 20}
     small = MuData({omic: whole[omic][patients, :width].copy() for omic, width in widths.items()})
     small.obs = whole[patients].obs.copy()
+    return small
+
+
+@pytest.fixture(scope="session")
+def small_ucec():
+    """Fewer features, but the commonly mutated genes, which the examples name."""
+    whole = om.datasets.ucec()
+    widths = {"mrna": 400, "protein": 40, "cnv": 30}
+    omics = {omic: whole[omic][:, :width].copy() for omic, width in widths.items()}
+    mutations = whole["mutation"]
+    small = MuData(omics | {"mutation": mutations[:, mutations.to_df().sum() >= 9].copy()})
+    small.obs = whole.obs.copy()
     return small
 
 
@@ -65,9 +77,10 @@ def write_geo_series(table, number, path):
 
 
 @pytest.fixture
-def _as_a_reader(small_brca, readers_files, tmp_path, monkeypatch):
+def _as_a_reader(small_brca, small_ucec, readers_files, tmp_path, monkeypatch):
     monkeypatch.chdir(shutil.copytree(readers_files, tmp_path, dirs_exist_ok=True))
     monkeypatch.setattr(om.datasets, "brca", small_brca.copy)
+    monkeypatch.setattr(om.datasets, "ucec", small_ucec.copy)
     # An example that asks for current KEGG fails at once, without a request.
     monkeypatch.setenv("OMIDIENT_KEGG_URL", "no-network")
     monkeypatch.setenv("OMIDIENT_CACHE_DIR", str(tmp_path))

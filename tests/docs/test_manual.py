@@ -1,7 +1,6 @@
 """The manual's examples run, and its links lead somewhere. examples.R runs the R blocks."""
 
 import re
-import runpy
 import shlex
 from pathlib import Path
 
@@ -15,7 +14,7 @@ from scripts.build_reference import files
 ROOT = Path(__file__).parents[2]
 PAGES = {
     path.relative_to(ROOT).as_posix(): MarkdownIt().enable("table").parse(path.read_text("utf-8"))
-    for path in sorted([*ROOT.glob("*.md"), *ROOT.glob("docs/**/*.md")])
+    for path in sorted([*ROOT.glob("*.md"), *ROOT.glob("docs/**/*.md"), *ROOT.glob("vignettes/*.md")])
 }
 pytestmark = pytest.mark.filterwarnings(
     # So small a cohort has few findings.
@@ -26,6 +25,8 @@ pytestmark = pytest.mark.filterwarnings(
     "ignore:The model's file leaves out",
     # scanpy 1.11 on matplotlib 3.11.
     "ignore:The set_bad function:PendingDeprecationWarning",
+    # muon shows its plot, and the tests have no screen.
+    "ignore:FigureCanvasAgg is non-interactive",
 )
 
 
@@ -53,12 +54,6 @@ def test_the_examples_of_a_page_run_in_order(page):
             assert result.exit_code == 0, f"omidient {code}\n{result.output}"
 
 
-@pytest.mark.usefixtures("_as_a_reader")
-def test_the_python_vignette_runs():
-    names = runpy.run_path(ROOT / "vignettes" / "muon_workflow.py")
-    assert {"X_umap", "X_omidient_corrected"} <= set(names["mdata"].obsm)
-
-
 def anchors(page):
     pairs = zip(PAGES[page], PAGES[page][1:], strict=False)
     titles = [text.content.lower() for opening, text in pairs if opening.type == "heading_open"]
@@ -71,16 +66,20 @@ def leads_somewhere(page, link):
     return target.exists() and (not anchor or anchor in anchors(target.relative_to(ROOT).as_posix()))
 
 
+def links(page):
+    children = [child for token in PAGES[page] for child in token.children or ()]
+    targets = [child.attrs.get("href") or child.attrs.get("src") for child in children]
+    return [target for target in targets if target and "://" not in target]
+
+
 def test_relative_links_and_their_anchors_resolve():
-    links = [
-        (page, link)
-        for page, tokens in PAGES.items()
-        for token in tokens
-        for child in token.children or ()
-        if (link := child.attrs.get("href") or child.attrs.get("src")) and "://" not in link
-    ]
-    assert links
-    assert [(page, link) for page, link in links if not leads_somewhere(page, link)] == []
+    assert links("README.md")
+    assert [(page, link) for page in PAGES for link in links(page) if not leads_somewhere(page, link)] == []
+
+
+def test_every_stored_picture_is_shown():
+    shown = {Path(link).name for page in PAGES for link in links(page)}
+    assert {path.name for path in ROOT.glob("docs/figures/*")} - shown == set()
 
 
 def test_the_reference_the_stubs_and_rs_names_follow_the_registry():
