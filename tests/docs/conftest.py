@@ -8,6 +8,7 @@ import matplotlib.pyplot as plt
 import numpy as np
 import pytest
 from mudata import MuData
+from scipy.stats import zscore
 
 import omidient as om
 from omidient.io.h5mu import write_h5mu
@@ -27,12 +28,17 @@ def small_brca():
 
 @pytest.fixture(scope="session")
 def small_ucec():
-    """Fewer features, but the commonly mutated genes, which the examples name."""
+    """Fewer features, but the commonly mutated genes, and a programme of mitosis for enrichment to find."""
     whole = om.datasets.ucec()
-    widths = {"mrna": 400, "protein": 40, "cnv": 30}
-    omics = {omic: whole[omic][:, :width].copy() for omic, width in widths.items()}
-    mutations = whole["mutation"]
-    small = MuData(omics | {"mutation": mutations[:, mutations.to_df().sum() >= 9].copy()})
+    rna, mutations = whole["mrna"].to_df(), whole["mutation"].to_df()
+    mitosis = np.argsort(zscore(rna.to_numpy()).T @ rna["TOP2A"].to_numpy())[-60:]
+    kept = {
+        "mrna": np.union1d(range(340), mitosis),
+        "protein": slice(40),
+        "cnv": slice(30),
+        "mutation": mutations.sum() >= 9,
+    }
+    small = MuData({omic: whole[omic][:, features].copy() for omic, features in kept.items()})
     small.obs = whole.obs.copy()
     return small
 

@@ -23,6 +23,8 @@ pytestmark = pytest.mark.filterwarnings(
     "ignore:The class 'Normal'",
     "ignore:The file leaves out the subtypes",
     "ignore:The model's file leaves out",
+    # The second study of the tutorial has half of the genes.
+    "ignore:Omic 'mrna' lacks",
     # scanpy 1.11 on matplotlib 3.11.
     "ignore:The set_bad function:PendingDeprecationWarning",
     # muon shows its plot, and the tests have no screen.
