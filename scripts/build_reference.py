@@ -133,9 +133,7 @@ def r_names() -> str:
     def vector(name: str, comment: str, items: list[str]) -> str:
         return f"\n# {comment}\n{name} <- c(\n" + ",\n".join(f"    {item}" for item in items) + "\n)\n"
 
-    stored = [
-        e for e in registry.analyses().values() if e.namespace == "tl" and (e.stores or not e.own_command)
-    ]
+    stored = [e for e in registry.analyses().values() if e.namespace and (e.stores or e.own_command is None)]
     return f"# {NOTE}\n" + "".join(
         [
             vector(
