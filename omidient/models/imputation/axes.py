@@ -34,9 +34,12 @@ class Axes(NamedTuple):
         # Shortening long rows makes the axes follow the many and not the extreme.
         lengths = panel.total(lambda block, _: block.square().sum(1, keepdim=True)) + 1e-12
         damping = (lengths + lengths.mean() / 2).rsqrt()
-        weights = damping.square().T / damping.square().sum()
-        damped = panel.map(lambda block, _: (block - weights @ block).mul_(damping)).held()
-        leading = leading_components(damped, min(most, most_axes(own.shape[0])))
+        rank = min(most, most_axes(own.shape[0]))
+        leading = _leading(panel, damping, rank)
+        # A few like patients may be just the far end of an axis that many share. Without them, that one stays.
+        if few := {patient for group in _loners(leading) if len(group) > 1 for patient in group}:
+            damping[sorted(few)] = 0
+            leading = _leading(panel, damping, rank)
         basis = torch.linalg.qr(_without_loners(leading) * damping).Q
 
         def measure(block: Tensor, _: slice) -> tuple[Tensor, Tensor, Tensor]:
@@ -61,8 +64,23 @@ def stored_rank(n_features: int, n_omics: int) -> int:
     return max(MIN_RANK, min(MAX_RANK // n_omics, STORED_VALUES // n_features))
 
 
+def _leading(panel: Blocked, damping: Tensor, rank: int) -> Tensor:
+    weights = damping.square().T / damping.square().sum()
+    return leading_components(
+        panel.map(lambda block, _: (block - weights @ block).mul_(damping)).held(), rank
+    )
+
+
 def _without_loners(basis: Tensor) -> Tensor:
-    """Take out the directions of patients so unlike the rest that one, or a few, got an axis to themselves.
+    """Take out the directions of the `_loners`."""
+    if not (groups := _loners(basis)):
+        return basis
+    directions = torch.stack([basis[list(group)].sum(0) for group in groups], dim=1)
+    return basis @ torch.linalg.qr(directions, mode="complete").Q[:, len(groups) :]
+
+
+def _loners(basis: Tensor) -> list[tuple[int, ...]]:
+    """Patients so unlike the rest that one, or a few, got an axis to themselves.
 
     The share of a group's mean that the axes hold is |sum of its rows of the basis|^2 / (k (1 - k / n)).
     """
@@ -78,7 +96,4 @@ def _without_loners(basis: Tensor) -> Tensor:
     for i in shares.argsort(descending=True, stable=True)[: int((shares > MAX_GROUP_SHARE).sum())]:
         if len(groups) < min(n_loners + rank // 4, rank - 1):
             groups.add(tuple(sorted(closest[i, : last[i] + 1].tolist())))
-    if not groups:
-        return basis
-    directions = torch.stack([basis[list(group)].sum(0) for group in sorted(groups)], dim=1)
-    return basis @ torch.linalg.qr(directions, mode="complete").Q[:, len(groups) :]
+    return sorted(groups)
