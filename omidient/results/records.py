@@ -132,12 +132,18 @@ def drop_derived(mdata: MuData, replaced: Iterable[Input], *, keep: str = "") ->
     replaced = set(replaced)
     for record in all_records(mdata) if replaced else ():
         if record.key != keep and record.key in mdata.uns and replaced & set(record.inputs):
-            del mdata.uns[record.key]
-            written = [Input("column", name) for name in record.columns if name in mdata.obs]
-            mdata.obs.drop(columns=[column.name for column in written], inplace=True)
-            for column in written:
-                mdata.uns.pop(f"{column.name}_colors", None)
-            if "dimensions" in record and record.key in mdata.obsm:
-                del mdata.obsm[record.key]
-                written.append(Input("latent", record.key))
-            drop_derived(mdata, written, keep=keep)
+            drop(record, keep=keep)
+
+
+def drop(record: Record, *, keep: str = "") -> None:
+    """Remove a record, what it wrote, and what was derived from that."""
+    mdata = record.mdata
+    del mdata.uns[record.key]
+    written = [Input("column", name) for name in record.columns if name in mdata.obs]
+    mdata.obs.drop(columns=[column.name for column in written], inplace=True)
+    for column in written:
+        mdata.uns.pop(f"{column.name}_colors", None)
+    if "dimensions" in record and record.key in mdata.obsm:
+        del mdata.obsm[record.key]
+        written.append(Input("latent", record.key))
+    drop_derived(mdata, written, keep=keep)

@@ -19,7 +19,9 @@
 #' @param covariates Columns whose effects are to be removed too.
 #' @param blocks For a fit, the blocks to correct. By default, all.
 #' @param omics,assay,scale For a cohort, as in [runOmidient()].
-#' @return For a fit, the fit: [latents()] now gives the corrected dimensions.
+#' @return For a fit, the fit: [latents()] now gives the corrected dimensions,
+#'   under the same names. Subtypes found before are removed, unless they have a
+#'   `keyAdded` or are in `keep`.
 #'   For a cohort, a MultiAssayExperiment with a further assay in each omic, for
 #'   `runOmidient(x, assay = "corrected")`.
 #'

@@ -84,14 +84,14 @@ cohortOfFit <- function(fit) {
 #' @return `diagnostics()` returns a data frame and `colData()` a DataFrame.
 #'   `featureLoadings()` returns a data frame with a row for each `omic` and
 #'   `feature`, and the method's loadings, coefficients or scores.
-#' @seealso [latents()], [predict.OmidientFit()], [correctBatch()],
-#'   [enrichLatents()]
+#' @seealso [OmidientFit-methods] for `$`, `[`, `plot()` and `summary()`;
+#'   [latents()], [predict.OmidientFit()], [correctBatch()], [enrichLatents()]
 #' @examplesIf omidientAvailable()
 #' data(miniACC)
 #' fit <- runOmidient(miniACC, names(miniACC)[c(1, 5)], nSteps = 20)
 #' fit
 #' diagnostics(fit, "imputation")
-#' colData(fit)$cluster <- factor(kmeans(latents(fit), 3)$cluster)
+#' fit$cluster <- factor(kmeans(latents(fit), 3)$cluster)
 #' @name OmidientFit-class
 #' @aliases OmidientFit
 #' @exportClass OmidientFit
@@ -172,13 +172,17 @@ setMethod("show", "OmidientFit", function(object) {
         return(invisible())
     }
     omics <- content$cohort$metadata[[content$method]]$omics
+    # The fit may be a subset of the patients that it was made from.
+    sizes <- mapply(function(omic, trained) {
+        min(trained, length(content$cohort$omics[[omic]]$patients))
+    }, as.character(omics$omic), omics$n_samples)
     blocks <- blocksOf(object)
     widths <- vapply(blocks, function(block) ncol(latents(object, block)), 1L)
     writeLines(c(
         sprintf("OmidientFit of %d patients", nrow(content$cohort$patients)),
         sprintf(
             "  %s: %d features, %d patients, assay %s, %s scale",
-            omics$omic, omics$n_features, omics$n_samples,
+            omics$omic, omics$n_features, sizes,
             content$assays[as.character(omics$omic)], omics$scale
         ),
         paste("method:", content$method),

@@ -60,7 +60,11 @@ progressBar <- function(frame = parent.frame()) {
     withr::defer(if (!is.null(bar)) close(bar), frame)
     function(done, total) {
         if (is.null(bar)) {
-            bar <<- utils::txtProgressBar(style = 3, file = stderr())
+            # A log file would keep every redrawing; style 1 only adds marks.
+            redrawn <- interactive() || isatty(stderr())
+            bar <<- utils::txtProgressBar(
+                style = if (redrawn) 3 else 1, width = 50, file = stderr()
+            )
         }
         utils::setTxtProgressBar(bar, done / total)
         if (done == total) {

@@ -45,8 +45,12 @@ findSubtypes <- function(fit, k = NULL, maxK = 15, nMarkers = 50,
 #' @rdname findSubtypes
 #' @export
 subtypes <- function(fit, block = "joint", key = NULL) {
-    storedResult(fit, "subtypes", block, key)
-    column <- c(key, paste0(resultKeys(fit, block), "_subtype"))[[1]]
-    table <- cohortOfFit(fit)$patients[paste0(column, c("", "_confidence"))]
-    stats::setNames(table, c("subtype", "confidence"))
+    patients <- cohortOfFit(fit)$patients
+    column <- c(columnName(key), paste0(resultKeys(fit, block), "_subtype"))
+    columns <- paste0(column[[1]], c("", "_confidence"))
+    # Some of the patients keep their labels, though the tables are out of date.
+    if (!all(columns %in% names(patients))) {
+        storedResult(fit, "subtypes", block, key)
+    }
+    stats::setNames(patients[columns], c("subtype", "confidence"))
 }

@@ -58,8 +58,9 @@ scaleClasses <- function(aesthetic, name = waiver()) {
         accent, "#E69F00", "#009E73", "#CC79A7", "#56B4E9", "#D55E00",
         "#F0E442", "#000000"
     )
-    discrete_scale(
-        aesthetic, "classes", function(n) rep_len(colours, n),
+    scale_discrete_manual(
+        aesthetic,
+        values = rep_len(colours, 1000L),
         name = name, labels = shortened, na.value = unknownColour
     )
 }

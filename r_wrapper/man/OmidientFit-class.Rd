@@ -58,10 +58,10 @@ data(miniACC)
 fit <- runOmidient(miniACC, names(miniACC)[c(1, 5)], nSteps = 20)
 fit
 diagnostics(fit, "imputation")
-colData(fit)$cluster <- factor(kmeans(latents(fit), 3)$cluster)
+fit$cluster <- factor(kmeans(latents(fit), 3)$cluster)
 \dontshow{\}) # examplesIf}
 }
 \seealso{
-\code{\link[=latents]{latents()}}, \code{\link[=predict.OmidientFit]{predict.OmidientFit()}}, \code{\link[=correctBatch]{correctBatch()}},
-\code{\link[=enrichLatents]{enrichLatents()}}
+\link{OmidientFit-methods} for \code{$}, \code{[}, \code{plot()} and \code{summary()};
+\code{\link[=latents]{latents()}}, \code{\link[=predict.OmidientFit]{predict.OmidientFit()}}, \code{\link[=correctBatch]{correctBatch()}}, \code{\link[=enrichLatents]{enrichLatents()}}
 }

@@ -38,7 +38,9 @@ back, so features that do not differ significantly depart from limma.}
 \item{omics, assay, scale}{For a cohort, as in \code{\link[=runOmidient]{runOmidient()}}.}
 }
 \value{
-For a fit, the fit: \code{\link[=latents]{latents()}} now gives the corrected dimensions.
+For a fit, the fit: \code{\link[=latents]{latents()}} now gives the corrected dimensions,
+under the same names. Subtypes found before are removed, unless they have a
+\code{keyAdded} or are in \code{keep}.
 For a cohort, a MultiAssayExperiment with a further assay in each omic, for
 \code{runOmidient(x, assay = "corrected")}.
 

@@ -19,9 +19,9 @@ from ...io.h5mu import read_h5mu, storable_names, write_h5mu
 from ...io.matching import Matching
 from ...io.omic_table import OmicTable
 from ...io.sample_ids import SAMPLES_IN_ROWS, find_orientations, require_one_spelling
-from ...results.inputs import unchanging
+from ...results.inputs import SAMPLES, unchanging
 from ...results.latent import describe, read_latent
-from ...results.records import all_records
+from ...results.records import Record, all_records
 from .spelling import R
 from .wire import Reference, listed
 
@@ -77,7 +77,7 @@ def changes_to(mdata: MuData) -> Iterator[Lists]:
     }
     changes["metadata"] = _differences(entries, mdata.uns)
     if changes["metadata"] or changes["patients"]:
-        changes["outdated"] = dict.fromkeys(changes["metadata"]) | _outdated(mdata)
+        changes["outdated"] = dict.fromkeys(changes["metadata"]) | outdated(mdata)
     changes["loadings"] = {
         name: {key: table.reset_index(drop=True) for key, table in tables.items()}
         for name, tables in _loadings(mdata).items()
@@ -85,16 +85,27 @@ def changes_to(mdata: MuData) -> Iterator[Lists]:
     }
 
 
-def _outdated(mdata: MuData) -> dict[str, str | None]:
+def outdated(mdata: MuData) -> dict[str, str | None]:
     """Why each record is out of date, or None. R keeps this, and so reads results without Python."""
     with unchanging(mdata):
-        changed = ((record, record.changed) for record in all_records(mdata))
-        return {record.key: R().spell(record.outdated(what)) if what else None for record, what in changed}
+        return {record.key: _why_outdated(record) for record in all_records(mdata)}
+
+
+def _why_outdated(record: Record) -> str | None:
+    changed = record.changed
+    # Some of a fit's samples still have their fit.
+    if changed and not (changed == [SAMPLES] and "dimensions" in record):
+        return R().spell(record.outdated(changed))
+    return None
+
+
+def vouch(mdata: MuData) -> None:
+    for record in all_records(mdata):
+        record.vouch()
 
 
 def set_patients(mdata: MuData, patients: pd.DataFrame) -> None:
-    for record in all_records(mdata):
-        record.vouch()
+    vouch(mdata)
     mdata.obs = patients
 
 

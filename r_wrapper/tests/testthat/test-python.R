@@ -66,7 +66,9 @@ test_that("progress is a bar on request, and reports are messages", {
         invisible(quickFit(mae, progress = progress)) |>
             capture.output(type = "message")
     }
-    expect_match(drawn(TRUE), "=| 100%", fixed = TRUE)
+    skip_if(interactive())
+    # As in a log file: one line, which is never drawn again.
+    expect_identical(drawn(TRUE), strrep("=", 50))
     expect_length(drawn(FALSE), 0)
     expect_message(runOmidient(mae, nSteps = 2), "50 with every omic") |>
         suppressMessages()
@@ -112,7 +114,7 @@ test_that("mclapply() still reaps its forks once Python has started", {
 
 test_that("Ctrl-C stops a fit as an interrupt, and R carries on", {
     child <- callr::r_bg(function(mae) {
-        library(omidient)
+        suppressPackageStartupMessages(library(omidient))
         outcome <- tryCatch(
             runOmidient(mae, nSteps = 20000, progress = TRUE),
             interrupt = function(interrupt) "interrupted"
@@ -120,7 +122,7 @@ test_that("Ctrl-C stops a fit as an interrupt, and R carries on", {
         list(outcome, nrow(latents(runOmidient(mae, nSteps = 2))))
     }, list(mae))
     withr::defer(child$kill())
-    while (child$is_alive() && !grepl("%", child$read_error(), fixed = TRUE)) {
+    while (child$is_alive() && !grepl("=", child$read_error(), fixed = TRUE)) {
         child$poll_io(1000)
     }
     child$interrupt()
