@@ -16,9 +16,10 @@
 #' @param source Not needed: the R package carries its Python half.
 #' @param python The Python to build on, as a path or a version such as
 #'   `"3.12"`. By default, any from 3.11 to 3.13.
-#' @param torchIndex The package index to take torch from. For a GPU, end it in
-#'   a CUDA release such as `cu128` in place of `cpu`. `NULL` takes torch from
-#'   PyPI, which on Linux brings several GB of CUDA libraries.
+#' @param torchIndex The package index to take torch from. If empty,
+#'   `"https://download.pytorch.org/whl/cpu"`. For a GPU, end that in a CUDA
+#'   release such as `cu128`. PyPI's own, `"https://pypi.org/simple"`, brings
+#'   several GB of CUDA libraries on Linux.
 #' @return `installOmidient()`: the path of the environment's Python, invisibly.
 #'   `omidientAvailable()`: whether Python is set up and starts. It downloads
 #'   nothing.
@@ -27,12 +28,14 @@
 #' if (interactive() && !omidientAvailable()) installOmidient()
 #' @export
 installOmidient <- function(source = NULL, python = NULL,
-                            torchIndex =
-                                "https://download.pytorch.org/whl/cpu") {
+                            torchIndex = Sys.getenv("OMIDIENT_TORCH_INDEX")) {
     if (!is.null(source)) {
         message("`source` is not needed: this package carries its Python half.")
     }
     python <- if (is.null(python)) suitablePython else requireString(python)
+    if (!nzchar(requireString(torchIndex))) {
+        torchIndex <- "https://download.pytorch.org/whl/cpu"
+    }
     folder <- dirname(ownEnvironment())
     message("Setting up Python for omidient, once, in ", folder, ".")
     dir.create(folder, showWarnings = FALSE, recursive = TRUE)
@@ -118,13 +121,11 @@ makeEnvironment <- function(uv, environment, python, torchIndex) {
     }
     install <- c("pip", "install", "--compile-bytecode", "-p", environment)
     needed <- requirements()
-    if (!is.null(torchIndex)) {
-        step(
-            c("get torch from `torchIndex`, ", requireString(torchIndex)),
-            install, "--no-deps", "--default-index", torchIndex,
-            grep("^torch\\b", needed, value = TRUE)
-        )
-    }
+    step(
+        c("get torch from `torchIndex`, ", torchIndex),
+        install, "--no-deps", "--default-index", torchIndex,
+        grep("^torch\\b", needed, value = TRUE)
+    )
     writeLines(needed, record <- file.path(environment, "requirements.txt"))
     step("install the libraries", install, "--requirements", record)
 }

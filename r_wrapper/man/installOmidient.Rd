@@ -8,7 +8,7 @@
 installOmidient(
   source = NULL,
   python = NULL,
-  torchIndex = "https://download.pytorch.org/whl/cpu"
+  torchIndex = Sys.getenv("OMIDIENT_TORCH_INDEX")
 )
 
 omidientAvailable()
@@ -19,9 +19,10 @@ omidientAvailable()
 \item{python}{The Python to build on, as a path or a version such as
 \code{"3.12"}. By default, any from 3.11 to 3.13.}
 
-\item{torchIndex}{The package index to take torch from. For a GPU, end it in
-a CUDA release such as \code{cu128} in place of \code{cpu}. \code{NULL} takes torch from
-PyPI, which on Linux brings several GB of CUDA libraries.}
+\item{torchIndex}{The package index to take torch from. If empty,
+\code{"https://download.pytorch.org/whl/cpu"}. For a GPU, end that in a CUDA
+release such as \code{cu128}. PyPI's own, \code{"https://pypi.org/simple"}, brings
+several GB of CUDA libraries on Linux.}
 }
 \value{
 \code{installOmidient()}: the path of the environment's Python, invisibly.

@@ -23,7 +23,7 @@ localNewcomer <- function(frame = parent.frame()) {
     withr::defer(session$workers <- workers, frame)
     withr::local_envvar(
         R_USER_DATA_DIR = withr::local_tempdir(.local_envir = frame),
-        RETICULATE_PYTHON = NA, .local_envir = frame
+        RETICULATE_PYTHON = NA, OMIDIENT_TORCH_INDEX = NA, .local_envir = frame
     )
 }
 
