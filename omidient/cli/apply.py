@@ -14,8 +14,8 @@ import omidient as om
 
 from .. import registry
 from ..cohort import quoted
+from ..io.choices import SAMPLES_IN_ROWS
 from ..io.h5mu import write_h5mu
-from ..io.sample_ids import SAMPLES_IN_ROWS
 from ..io.spreadsheet import write_csv
 from ..results import Fit, Result
 from ..results.notes import orientations
@@ -86,7 +86,7 @@ def fill(model_file: Path, source: Source, folder: ResultFolder, *, harmonise: b
         )
     mdata = _read_for(model, source)
     imputed = model.impute(mdata, layer=source.selection["layer"], harmonise=harmonise)
-    read = orientations(mdata) if source.tables else {}
+    read = orientations(mdata) if source.tables or source.study else {}
     files = {"imputed.h5mu": partial(write_h5mu, imputed)}
     for name, adata in imputed.mod.items():
         typer.echo(f"{name}: filled {adata.layers['imputed'].sum():,} of {adata.X.size:,} values.")

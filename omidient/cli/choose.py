@@ -73,7 +73,7 @@ def compare_methods(
 def _by_sample(path: Path) -> pd.DataFrame:
     """A table with the sample ids in its first column."""
     table = SampleTable(path)
-    return table.typed(table.cells.iloc[:, 1:], None).set_axis(table.cells.iloc[:, 0].tolist())
+    return table.typed(table.cells.iloc[:, 1:]).set_axis(table.cells.iloc[:, 0].tolist())
 
 
 def _context(source: Source, seed: int) -> dict[str, Any]:

@@ -25,6 +25,11 @@ def read_mudata(path: Path) -> "MuData":
     return open_mudata(path) if large else read_h5mu(path)
 
 
+def _holds_tables(path: Path) -> bool:
+    of_zarr = path.suffix == ".zarr" or any((path / name).exists() for name in ("zarr.json", ".zgroup"))
+    return path.is_dir() and not of_zarr
+
+
 class Source:
     """A cohort's files. Their options are checked at once, and the files are read when asked for."""
 
@@ -38,15 +43,26 @@ class Source:
             "orientation": for_all_or_by_omic("--orientation", data.orientation, "mrna=features-in-rows"),
             "decimal": data.decimal,
             "duplicate_features": data.duplicate_features,
+            "measure": for_all_or_by_omic("--measure", data.measure, "mrna=TPM"),
+            "feature_column": for_all_or_by_omic("--feature-column", data.feature_column, "mrna=gene_name"),
+            "sample_column": for_all_or_by_omic("--sample-column", data.sample_column, "protein=Run"),
+            "annotation": data.annotation,
+            "verbatim": data.verbatim,
         }
+        # A folder that is no Zarr store is a portal's download.
+        self.study = self.cohort if self.cohort and _holds_tables(self.cohort.expanduser()) else None
+        if self.study and self.tables:
+            raise ValueError(
+                f"Give either a folder or --omic. To mix them, name its omics: --omic mrna={self.study}"
+            )
         used = [name for name, value in ({"omic": self.tables} | self.options).items() if value]
-        if self.cohort and used:
+        if self.cohort and not self.study and used:
             flag = used[0].replace("_", "-")
             raise ValueError(f"Give either an .h5mu file or tables: --{flag} is for tables.")
         if not self.cohort and len(self.tables) < least_tables:
             wanted = "two or more tables" if least_tables > 1 else "a table for each omic"
             raise ValueError(f"Give an .h5mu file, or {wanted}: --omic mrna=rna.csv --omic meth=meth.tsv")
-        if data.layer and not self.cohort:
+        if data.layer and (self.study or not self.cohort):
             raise ValueError("Tables have no layers; --layer is for an .h5mu file.")
         omics = omics or Omics()
         # The arguments that every method takes.
@@ -60,11 +76,11 @@ class Source:
         ]
 
     def read(self, features: Mapping[str, Any] | None = None) -> "MuData":
-        if self.cohort:
+        if self.cohort and not self.study:
             return read_mudata(self.cohort)
         from ..io import read_omics
 
-        return read_omics(self.tables, features=features, **self.options)
+        return read_omics(self.study or self.tables, features=features, **self.options)
 
 
 @dataclass(frozen=True)

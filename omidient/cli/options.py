@@ -54,12 +54,15 @@ class Data:
     """Where a cohort comes from."""
 
     cohort: Annotated[
-        Path | None, typer.Argument(metavar="COHORT", help="An .h5mu file or .zarr store; or give --omic.")
+        Path | None,
+        typer.Argument(
+            metavar="COHORT", help="An .h5mu file, .zarr store, or cBioPortal or GDC folder; or give --omic."
+        ),
     ] = None
     layer: Annotated[Repeated, option("[OMIC=]LAYER", "The layer of COHORT to read. Default: .X.")] = None
-    omic: Annotated[Repeated, option("NAME=FILE", "An omic's table (CSV, TSV, .gz, .xlsx); repeat it.")] = (
-        None
-    )
+    omic: Annotated[
+        Repeated, option("NAME=FILE", "An omic's table, or its folder of samples; repeat it.")
+    ] = None
     samples: Annotated[list[Path] | None, option("FILE", "A clinical table; may be repeated.")] = None
     tcga: Annotated[
         str | None, option("TYPES", "Match TCGA barcodes, and keep these sample types: 01 is primary tumour.")
@@ -75,6 +78,17 @@ class Data:
     duplicate_features: Annotated[
         str | None, option("HOW", "mean or sum, to combine features of the same name.")
     ] = None
+    measure: Annotated[Repeated, option("[OMIC=]NAME", "Which of several measures to read, such as TPM.")] = (
+        None
+    )
+    feature_column: Annotated[Repeated, option("[OMIC=]COLUMN", "The column that names the features.")] = None
+    sample_column: Annotated[Repeated, option("[OMIC=]COLUMN", "The column that names the samples.")] = None
+    annotation: Annotated[
+        Repeated, option("NAME", "A column or row that holds no measurements; repeat it.")
+    ] = None
+    verbatim: Annotated[Repeated, option("WHAT", "What not to tidy, such as decoys or zeros; repeat it.")] = (
+        None
+    )
 
 
 @dataclass

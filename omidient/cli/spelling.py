@@ -12,6 +12,7 @@ FLAGS = {
     name: f"--{name.replace('_', '-')}"
     for name in (
         *("layer", "scale", "samples", "orientation", "decimal", "tcga", "match_by", "exclude", "outcome"),
+        *("measure", "feature_column", "sample_column", "annotation", "verbatim"),
         *("duplicate_features", "recipe", "device", "k", "clinical", "survival", "labels", "gene_sets"),
         *("gene_omic", "use_rep", "overwrite", "scheduler", "model", "batch", "harmonise", "subject"),
     )

@@ -1,15 +1,18 @@
 """Finding the table in a file: its header, and rows that match it cell for cell."""
 
 import os
+import re
 import unicodedata
-from collections.abc import Iterator
-from dataclasses import dataclass
-from itertools import chain
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass, replace
+from functools import cached_property
+from itertools import chain, islice
 from pathlib import Path
 
 import pandas as pd
 
 from ..cohort import quoted
+from ..wording import InputError, Option
 from .lines import Line, read_lines
 from .numbers import is_number, is_text
 
@@ -23,18 +26,129 @@ class Table:
     path: Path
     delimiter: str
     header: list[str]
-    rows: Iterator[Line]
-    # The titles and comments above the header.
-    notes: list[Line]
+    # The file's first lines, of which the one at `start` is the header, and the lines after them.
+    top: list[Line]
+    start: int
+    rest: Iterator[Line]
+    # Where each column of `header` is in a line, how many cells a line has, and which must be empty.
+    positions: list[int]
+    width: int
+    unnamed: list[int]
+    # How many cells a line needs, if it may leave out trailing empty ones.
+    least: int | None = None
+
+    @property
+    def notes(self) -> list[Line]:
+        """The titles and comments above the header."""
+        return self.top[: self.start]
+
+    @property
+    def body(self) -> list[Line]:
+        return self.top[self.start + 1 :]
+
+    @cached_property
+    def first_rows(self) -> list[Line]:
+        """Enough rows to judge the table by. Unlike `rows`, they are not checked."""
+        padded = (
+            Line(n, cells + [""] * (self.width - len(cells)))
+            for n, cells in self._without_comments(self.body[:200])
+        )
+        return [Line(number, [cells[i] for i in self.positions]) for number, cells in padded]
+
+    @property
+    def rows(self) -> Iterator[Line]:
+        return self.fitted(chain(self.body, self.rest))
+
+    def read_all(self) -> list[Line]:
+        """Return every row, and hold the lines so that they can be read again."""
+        self.top.extend(self.rest)
+        return list(self.rows)
+
+    def glimpse(self, column: int) -> list[str]:
+        return [row.cells[column] for row in self.first_rows[:100]]
+
+    def select(self, columns: Sequence[int], names: Sequence[str] | None = None) -> "Table":
+        header = [self.header[i] for i in columns] if names is None else list(names)
+        return replace(self, header=header, positions=[self.positions[i] for i in columns])
+
+    def split_off(self, n_rows: int) -> tuple[list[Line], "Table"]:
+        """Return the first rows, and the table without them."""
+        if not n_rows:
+            return [], self
+        top, body = self.top[: self.start + 1], iter(self.body)
+        rows = list(islice(self.fitted(chain(body, self.rest)), n_rows))
+        return rows, replace(self, top=[*top, *body, *islice(self.rest, min(n_rows, 100))])
+
+    def holding(self, header: list[str], rows: Iterable[Line]) -> "Table":
+        """A table of the same file with other contents."""
+        rest, columns = iter(rows), list(range(len(header)))
+        top = [Line(0, header), *take_top(rest)]
+        return Table(self.path, self.delimiter, header, top, 0, rest, columns, len(header), [])
+
+    def headed_at(self, start: int) -> "Table":
+        return _table(self.path, self.delimiter, self.top, start, self.rest)
+
+    def fitted(self, lines: Iterable[Line]) -> Iterator[Line]:
+        """Give each line the cells of `header`, and refuse one that does not fit."""
+        width, whole = self.width, self.positions == list(range(self.width))
+        for line in self._without_comments(lines):
+            cells = line.cells if len(line.cells) == width and not self.unnamed else self._completed(line)
+            kept = whole and cells is line.cells
+            yield line if kept else Line(line.number, [cells[i] for i in self.positions])
+
+    def _without_comments(self, lines: Iterable[Line]) -> Iterator[Line]:
+        """A full line is a row, even if its id starts as a comment does."""
+        width = self.width
+        return (
+            line for line in lines if not line.is_comment or (len(line.cells) >= width and line.n_filled > 1)
+        )
+
+    def _completed(self, line: Line) -> list[str]:
+        cells, place = line.cells, f"{self.path}, line {line.number}"
+        if len(cells) < (self.least or self.width):
+            raise ValueError(
+                f"{place} ({cells[0][:40]!r}) has {len(cells):,} cells, but the header has {self.width:,}. "
+                "Complete the line, or delete it if it is a note; was the file cut short?"
+            )
+        cells = cells + [""] * (self.width - len(cells))
+        for i in (*self.unnamed, *range(self.width, len(cells))):
+            if cells[i].strip():
+                raise ValueError(
+                    f"{place}: {cells[i][:40]!r} is in column {i + 1:,}, which has no name. "
+                    "Name the column, or put quotes round a cell that holds the delimiter."
+                )
+        return cells
 
     def to_frame(self) -> pd.DataFrame:
-        names = pd.Index(self.header)
-        if names.has_duplicates:
-            raise ValueError(
-                f"{self.path} has several columns named {quoted(names[names.duplicated()].unique())}. "
-                "Give each column a name of its own."
+        return pd.DataFrame([list(map(tidy, row.cells)) for row in self.rows], columns=pd.Index(self.header))
+
+    def find(self, *names: str) -> int | None:
+        """The column with the first of `names` that the header has, whatever its case and punctuation."""
+        return next((self._places[key] for key in map(plain, names) if key in self._places), None)
+
+    def require(self, name: str, option: str) -> int:
+        """The column that the user has named in `option`."""
+        if (column := self.header.index(name) if name in self.header else self.find(name)) is None:
+            raise InputError(
+                Option(option),
+                f" names {name!r}, which {self.path} lacks. Its columns are {quoted(self.header, most=20)}.",
             )
-        return pd.DataFrame([list(map(tidy, row.cells)) for row in self.rows], columns=names)
+        return column
+
+    @cached_property
+    def _places(self) -> dict[str, int]:
+        # Columns with a role stand near an edge, and a matrix may have very many others.
+        near = [i for i in range(len(self.header)) if not 500 <= i < len(self.header) - 500]
+        return {plain(self.header[i]): i for i in reversed(near)}
+
+
+def plain(name: str) -> str:
+    """A column's name without what R, or another release of a tool, would change in it.
+
+    >>> plain("Protein.Group") == plain("protein group")
+    True
+    """
+    return re.sub(r"[\W_]+", "", name).lower()
 
 
 def tidy(cell: str) -> str:
@@ -47,19 +161,29 @@ def read_cells(path: PathLike) -> pd.DataFrame:
 
     Titles and comments above the header are skipped, and empty rows and columns dropped.
     """
-    return open_table(path).to_frame()
+    cells = open_table(path).to_frame()
+    if cells.columns.has_duplicates:
+        repeated = quoted(cells.columns[cells.columns.duplicated()].unique())
+        raise ValueError(f"{path} has several columns named {repeated}. Give each column a name of its own.")
+    return cells
 
 
-def open_table(path: PathLike) -> Table:
+def open_table(path: PathLike, *, allow_empty: bool = False) -> Table:
     path = Path(path).expanduser()
     delimiter, lines = read_lines(path)
     top = take_top(lines)
     start = _find_header(top)
+    if start is None and allow_empty and top:
+        start = len(top) - 1
     if start is None:
         raise ValueError(
             f"{path} holds no table. Expected a header and at least one row, with two or more columns "
             "separated by commas, semicolons or tabs."
         )
+    return _table(path, delimiter, top, start, lines)
+
+
+def _table(path: Path, delimiter: str, top: list[Line], start: int, rest: Iterator[Line]) -> Table:
     names, body = list(map(tidy, top[start].cells)), top[start + 1 :]
     # R's write.table gives the column of row names no place in the header.
     longer = [line for line in body if len(line.cells) == len(names) + 1]
@@ -68,8 +192,18 @@ def open_table(path: PathLike) -> Table:
     first = min(next(i for i, cell in enumerate(line.cells) if cell.strip()) for line in top[start:])
     end = max(i for i, name in enumerate(names) if name) + 1
     unnamed = [i for i in range(end) if not names[i] and i != first]
-    header = [name for i, name in enumerate(names[:end]) if name or i == first]
-    return Table(path, delimiter, header, _rows(path, chain(body, lines), end, unnamed), top[:start])
+    positions = [i for i in range(end) if names[i] or i == first]
+    header, least = [names[i] for i in positions], 1 if delimiter != " " and _is_ragged(body, end) else None
+    return Table(path, delimiter, header, top, start, rest, positions, end, unnamed, least)
+
+
+def _is_ragged(body: list[Line], width: int) -> bool:
+    """Whether trailing empty cells were left out: several lines are short, and none ends in an empty cell."""
+    lines = [line.cells for line in body if not line.is_comment]
+    if sum(1 < len(cells) < width for cells in lines) < 2 or not all(cells[-1] for cells in lines):
+        return False
+    # Among numbers that have no other gaps, a short line has more likely lost a cell.
+    return any("" in cells or (len(cells) == width and is_text(cells[-1])) for cells in lines)
 
 
 def take_top(lines: Iterator[Line]) -> list[Line]:
@@ -119,28 +253,3 @@ def _outranks(line: Line, above: Line, below: list[Line]) -> bool:
 
 def _is_title(line: Line, below: Line) -> bool:
     return bool(line.cells[0]) and (len(line.cells) > 1 or not is_number(below.cells[-1]))
-
-
-def _rows(path: Path, lines: Iterator[Line], end: int, unnamed: list[int]) -> Iterator[Line]:
-    for line in lines:
-        cells = line.cells
-        if len(cells) == end and not unnamed and not line.is_comment:
-            yield line
-            continue
-        if line.is_comment and (len(cells) < end or line.n_filled == 1):
-            continue
-        if len(cells) < end:
-            raise ValueError(
-                f"{path}, line {line.number} ({cells[0][:40]!r}) has {len(cells):,} cells, but the header "
-                f"has {end:,}. Complete the line, or delete it if it is a note; was the file cut short?"
-            )
-        for i in (*unnamed, *range(end, len(cells))):
-            if cells[i].strip():
-                raise ValueError(
-                    f"{path}, line {line.number}: {cells[i][:40]!r} is in column {i + 1:,}, which has no "
-                    "name. Name the column, or put quotes round a cell that holds the delimiter."
-                )
-        del cells[end:]
-        for i in reversed(unnamed):
-            del cells[i]
-        yield line

@@ -29,6 +29,8 @@ def quiet_mudata() -> Iterator[None]:
     with warnings.catch_warnings():
         warnings.filterwarnings("ignore", r"From 0\.4 \.update", FutureWarning)
         warnings.filterwarnings("ignore", "var_names are not unique|Cannot join columns", UserWarning)
+        # R's writers leave out attributes that nothing needs.
+        warnings.filterwarnings("ignore", category=anndata.OldFormatWarning)
         yield
 
 
@@ -54,15 +56,19 @@ def open_mudata(path: str | os.PathLike[str]) -> mudata.MuData:
 
     def read(function: Callable, name: str, element: Any, iospec: Any) -> Any:
         if re.fullmatch(r"/?mod/[^/]+/(X|layers/[^/]+)", name):
-            return element if iospec.encoding_type == "array" else sparse_dataset(element)
+            return element if isinstance(element, h5py.Dataset | zarr.Array) else sparse_dataset(element)
         return function(element)
 
     try:
         root: Any = zarr.open_group(path, mode="r") if path.is_dir() else h5py.File(path, "r")
         names = root["mod"].attrs.get("mod-order", list(root["mod"]))
-        omics = {name: read_dispatched(root["mod"][name], read) for name in names}
-        slots = {slot: read_elem(root[slot]) for slot in root if slot != "mod"}
         with quiet_mudata():
+            omics = {name: read_dispatched(root["mod"][name], read) for name in names}
+            omics = {
+                name: anndata.AnnData(**omic) if isinstance(omic, dict) else omic
+                for name, omic in omics.items()
+            }
+            slots = {slot: read_elem(root[slot]) for slot in root if slot != "mod"}
             return mudata.MuData(omics, axis=root.attrs.get("axis", 0), **slots)
     except (OSError, ValueError, KeyError, TypeError) as error:
         raise ValueError(f"{path} cannot be read as MuData: {error}") from error

@@ -2,23 +2,26 @@
 
 import csv
 import gzip
-import logging
+import io
 import re
 import zlib
-from collections import Counter
+from collections import Counter, deque
 from collections.abc import Iterator
 from datetime import datetime, time
 from itertools import chain, islice
 from pathlib import Path
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
+from bs4.dammit import UnicodeDammit
 from python_calamine import CalamineError, CalamineWorkbook, SheetVisibleEnum
 
-logger = logging.getLogger("omidient.io")
+from .choices import report
 
 WORKBOOKS = (".xlsx", ".xlsm", ".xls", ".ods")
 # "!" opens the lines of notes in a GEO series matrix.
 COMMENT_MARKS = ("#", "!")
+# How much of a file its encoding is told from.
+HEAD_BYTES = 2**25
 
 
 class Line(NamedTuple):
@@ -34,30 +37,82 @@ class Line(NamedTuple):
         return self.cells[0].startswith(COMMENT_MARKS)
 
 
+class TextLines(Iterator[Line]):
+    """The lines of a text file that are not empty. A faster parser may take them unsplit, in blocks."""
+
+    def __init__(self, path: Path) -> None:
+        self._path, self._text, self._number = path, _text(path), 0
+        self._ahead = deque(top := _top(self._text))
+        self.delimiter = _delimiter(top)
+
+    def __next__(self) -> Line:
+        while text := self._next_text():
+            line = Line(self._number, self._split(text))
+            if any(map(str.strip, line.cells)):
+                return line
+        raise StopIteration
+
+    def peek(self, n_lines: int) -> deque[str]:
+        """Return the next `n_lines` or so; they stay unread until `skip` is called."""
+        self._ahead.extend(islice(self._text, max(0, n_lines - len(self._ahead))))
+        return self._ahead
+
+    def skip(self) -> range:
+        """Pass over the lines that `peek` gave, and return their numbers."""
+        first, self._number = self._number + 1, self._number + len(self._ahead)
+        self._ahead.clear()
+        return range(first, self._number + 1)
+
+    def _next_text(self) -> str:
+        self._number += 1
+        return self._ahead.popleft() if self._ahead else next(self._text, "")
+
+    def _split(self, line: str) -> list[str]:
+        delimiter, number = self.delimiter, self._number
+        if delimiter != " " and ('"' not in line or line.startswith(COMMENT_MARKS)):
+            return line.rstrip("\n").split(delimiter)
+        end, rest = line.rfind('"') + 1, []
+        if delimiter != " " and line.count('"', 0, end) % 2 == 0 and line.startswith(delimiter, end):
+            # R quotes only the ids, and the numbers after them are split faster without the csv module.
+            line, rest = line[:end], line[end + 1 :].rstrip("\n").split(delimiter)
+        # A quoted cell may run on over the next lines.
+        record = chain([line], iter(self._next_text, ""))
+        try:
+            return next(csv.reader(record, delimiter=delimiter, skipinitialspace=True, strict=True)) + rest
+        except csv.Error as error:
+            raise ValueError(
+                f"{self._path}, line {number}: a quotation mark is out of place ({error})."
+            ) from error
+
+
 def read_lines(path: Path) -> tuple[str, Iterator[Line]]:
-    """Return the delimiter ("" for a workbook) and the lines that are not empty."""
+    """Return the delimiter ("" for a workbook or Parquet) and the lines that are not empty."""
     if not path.is_file() and not path.is_fifo():
         raise FileNotFoundError(f"There is no file {path}.")
-    if path.suffix.lower() in WORKBOOKS:
-        delimiter, lines = "", _sheet(path)
-    else:
-        text = _text(path)
-        top = _top(text)
-        delimiter = _delimiter(top)
-        lines = _split(path, chain(top, text), delimiter)
-    return delimiter, (line for line in lines if any(map(str.strip, line.cells)))
+    if (suffix := path.suffix.lower()) not in (*WORKBOOKS, ".parquet"):
+        return (text := TextLines(path)).delimiter, text
+    lines = _sheet(path) if suffix in WORKBOOKS else _parquet(path)
+    return "", (line for line in lines if any(map(str.strip, line.cells)))
+
+
+def read_text(path: Path) -> str:
+    return "".join(_text(path))
 
 
 def _text(path: Path) -> Iterator[str]:
-    opener = gzip.open if path.suffix.lower() == ".gz" else open
+    opener: Any = gzip.open if path.suffix.lower() == ".gz" else io.FileIO
+    no_text = f"{path} is not text in one encoding. Save it as 'CSV UTF-8' or as .xlsx; "
+    no_text += "a workbook's name must end in .xlsx, and a gzip file's in .gz."
     try:
-        with opener(path, "rt", encoding="utf-8-sig") as file:
-            yield from file
-    except UnicodeDecodeError as error:
-        raise ValueError(
-            f"{path} is not UTF-8 text. Save it as 'CSV UTF-8' or as .xlsx; "
-            "a gzip file's name must end in .gz."
-        ) from error
+        with io.BufferedReader(opener(path), HEAD_BYTES) as file:
+            encoding = UnicodeDammit(file.peek(), user_encodings=["utf-8", "cp1252"]).original_encoding
+            with io.TextIOWrapper(file, encoding or "utf-8") as text:
+                if "\0" in (first := text.readline()):
+                    raise ValueError(no_text)
+                yield first.lstrip("\ufeff") or "\n"
+                yield from text
+    except UnicodeError as error:
+        raise ValueError(no_text) from error
     except (gzip.BadGzipFile, EOFError, zlib.error) as error:
         raise ValueError(
             f"{path} is not a complete gzip file ({error}). Copy or download it again."
@@ -90,23 +145,15 @@ def _delimiter(top: list[str]) -> str:
     return usual if 2 * agreement(usual) >= len(lines) else max((usual, *"| "), key=agreement)
 
 
-def _split(path: Path, text: Iterator[str], delimiter: str) -> Iterator[Line]:
-    numbered = enumerate(text, start=1)
-    for number, line in numbered:
-        if delimiter != " " and ('"' not in line or line.startswith(COMMENT_MARKS)):
-            yield Line(number, line.rstrip("\n").split(delimiter))
-            continue
-        end, rest = line.rfind('"') + 1, []
-        if delimiter != " " and line.count('"', 0, end) % 2 == 0 and line.startswith(delimiter, end):
-            # R quotes only the ids, and the numbers after them are split faster without the csv module.
-            line, rest = line[:end], line[end + 1 :].rstrip("\n").split(delimiter)
-        # A quoted cell may run on over the next lines.
-        record = chain([line], (more for _, more in numbered))
-        try:
-            cells = next(csv.reader(record, delimiter=delimiter, skipinitialspace=True, strict=True))
-        except csv.Error as error:
-            raise ValueError(f"{path}, line {number}: a quotation mark is out of place ({error}).") from error
-        yield Line(number, cells + rest)
+def _parquet(path: Path) -> Iterator[Line]:
+    import polars as pl
+
+    try:
+        table = pl.read_parquet(path, glob=False).cast(pl.String).fill_null("")
+    except (pl.exceptions.PolarsError, pl.exceptions.PanicException, OSError) as error:
+        raise ValueError(f"{path} cannot be opened as a Parquet table ({error}).") from error
+    for number, row in enumerate(chain([table.columns], table.iter_rows()), start=1):
+        yield Line(number, list(row))
 
 
 def _sheet(path: Path) -> Iterator[Line]:
@@ -125,7 +172,7 @@ def _sheet(path: Path) -> Iterator[Line]:
     if sheet is None:
         return
     if len(names) > 1:
-        logger.info("%s has %d sheets; reading %r.", path, len(names), sheet.name)
+        report(path, f"reading {sheet.name!r}, of {len(names)} sheets.")
     for number, row in enumerate(sheet.to_python(skip_empty_area=False), start=1):
         yield Line(number, [_as_typed(value) for value in row])
 

@@ -24,6 +24,7 @@ MISSING_NUMBER = UNKNOWN | {
     "none",
     "unknown",
     "not reported",
+    "filtered",
 }
 
 _OTHER = {".": ",", ",": "."}

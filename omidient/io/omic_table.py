@@ -1,142 +1,189 @@
 """One omic's table, before it is known which axis holds the samples."""
 
-import logging
 import re
-from dataclasses import dataclass
-from functools import reduce
-from itertools import chain, islice
-from operator import iadd
+import warnings
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 import numpy as np
 import pandas as pd
 
 from ..cohort import UNKNOWN, quoted
-from ..wording import InputError, Message
-from .cells import PathLike, Table, open_table, take_top, tidy
-from .lines import Line
-from .numbers import DECIMAL_REMEDY, NumberFormat, is_number, is_text
-from .portals import as_matrix
+from ..wording import Argument, InputError
+from . import annotation
+from .cells import Table, tidy
+from .choices import FEATURES_IN_ROWS, SAMPLES_IN_ROWS, Choices, report
+from .column_types import typed
+from .numbers import is_number, is_text
+from .values import parse_rows
 
-logger = logging.getLogger("omidient.io")
-
-# Larger omics come as .h5mu or Zarr.
-MAX_VALUES = 1_000_000_000
-
-BATCH_CELLS = 5_000
-_ENTREZ = re.compile(r"entrez([ _.]?gene)?([ _.]?id)?", re.IGNORECASE)
-# Columns that describe a row although they may hold numbers or nothing (cBioPortal, GISTIC, featureCounts).
-_ANNOTATION = re.compile(
-    rf"{_ENTREZ.pattern}|(gene|locus)[ _.]?id|chr|chrom|chromosome|start|end|strand|length|position"
-    r"|genomic[ _.]coordinate|description|cytoband|gene[ _.]symbol|transcript[ _.]id",
-    re.IGNORECASE,
-)
-# HTSeq and STAR count the reads of no gene in rows of their own.
-_UNASSIGNED = (
-    *("__no_feature", "__ambiguous", "__too_low_aQual", "__not_aligned", "__alignment_not_unique"),
-    *("N_unmapped", "N_multimapping", "N_noFeature", "N_ambiguous"),
-)
 _TOTALS = ("total", "totals", "sum", "grand total")
+_SAMPLE = re.compile(r"(sample|patient|subject|case)[\W_]*(id|name|barcode)?", re.IGNORECASE)
+_ID = re.compile(r"^$|id$|name|gene|probe|feature|sample|patient|subject|case|entrez", re.IGNORECASE)
+_ROW_NUMBER = re.compile(r"|#|no\.?|nr\.?|row|index|x|unnamed: 0|\.\.\.1", re.IGNORECASE)
+
+
+@dataclass(frozen=True)
+class Layout:
+    """A table with one header and one measure, and what its tool's format says about it."""
+
+    table: Table
+    orientation: str | None = None
+    # How many leading columns describe the rows, and leading rows the columns. None: judge by their cells.
+    n_described: int | None = None
+    n_note_rows: int | None = None
+    zero_is_missing: bool = False
+    # Whether a row without an id is left out, and not an error.
+    skip_nameless: bool = False
+    # Whether its measures are a guess from words that the names of features could hold too.
+    tentative: bool = False
+    # How many rows the file says that it has.
+    n_rows: int | None = None
 
 
 @dataclass(frozen=True)
 class OmicTable:
     path: Path
-    # The name in the header's first cell.
+    # The name of the column of ids.
     corner: str
     # What describes each row, indexed by the row's id.
     rows: pd.DataFrame
     columns: pd.Index
     values: np.ndarray
+    # Which way round it is, if its format says so.
+    orientation: str | None = None
+    # The names in `exclude` that have been applied already.
+    excluded: frozenset[str] = frozenset()
+    # How its source combines features of one name, if it does.
+    combine: str | None = None
+    tentative: bool = False
+    # What describes the columns, by position.
+    column_notes: pd.DataFrame | None = None
 
 
-def read_omic_table(path: PathLike, decimal: str | None) -> OmicTable:
-    table = as_matrix(open_table(path))
-    top = take_top(table.rows)
-    described = _annotation_columns(table.header, top)
-    skipped = set(described)
-    columns = [name for i, name in enumerate(table.header) if i not in skipped]
-    if not columns or not top:
+def parse(layout: Layout, choices: Choices) -> OmicTable:
+    table, n_described = _ids_first(layout, choices)
+    n_notes = layout.n_note_rows
+    notes, table = table.split_off(
+        annotation.count_note_rows(table, n_described, choices) if n_notes is None else n_notes
+    )
+    if n_described == len(table.header) or not table.first_rows:
         raise ValueError(
             f"{table.path} has no column of numbers. An omic needs one header, ids in the first column and "
             "numbers in the rest; code mutations as 0 and 1."
         )
-    glimpse = [cell for row in top for i, cell in enumerate(row.cells[:1000]) if i not in skipped]
-    numbers = NumberFormat.of(glimpse, table.delimiter, decimal, str(table.path))
-
-    labels: list[list[str]] = [[] for _ in described]
-    line_numbers, values, lines = [], [], chain(top, table.rows)
-    # Parsing a row at a time would cost a narrow table half of its time.
-    while batch := list(islice(lines, 1 + BATCH_CELLS // len(columns))):
-        line_numbers += [row.number for row in batch]
-        for i, cells in zip(reversed(described), reversed(labels), strict=True):
-            cells += [tidy(row.cells.pop(i)) for row in batch]
-        try:
-            parsed = numbers.parse(reduce(iadd, (row.cells for row in batch), []))
-        except ValueError:
-            raise _not_a_number(table, batch, columns, numbers) from None
-        values.append(parsed.reshape(len(batch), -1))
-        if len(line_numbers) * len(columns) > MAX_VALUES:
-            raise ValueError(
-                f"{table.path} has more than {MAX_VALUES:,} values, which is the limit. "
-                "Keep its most variable features."
-            )
-    rows = pd.DataFrame(dict(enumerate(labels)), line_numbers).set_axis(
-        [table.header[i] for i in described], axis=1
-    )
-    for kind, name in (("row", labels[0][-1]), ("column", columns[-1])):
+    line_numbers, labels, values = parse_rows(table, n_described, choices.decimal)
+    if layout.n_rows not in (None, len(values)):
+        found = f"announces {layout.n_rows:,} rows, but has {len(values):,}"
+        warnings.warn(f"{table.path} {found}. Was it cut short, or filtered?", stacklevel=2)
+    names = table.header[n_described:]
+    for kind, name in (("row", labels[0][-1]), ("column", names[-1])):
         if name.lower() in _TOTALS:
             raise ValueError(
                 f"{table.path} ends with a {kind} {name!r}. Delete it, or rename it if it is data."
             )
-    rows, matrix = _index_by_id(table, rows), np.concatenate(values)
-    if (unassigned := rows.index.isin(_UNASSIGNED)).any():
-        logger.info("%s: left out %s, which are no genes.", table.path, quoted(rows.index[unassigned]))
-        rows, matrix = rows[~unassigned], matrix[~unassigned]
-    return OmicTable(table.path, table.header[0], rows, pd.Index(columns), matrix)
+    rows = pd.DataFrame(dict(enumerate(labels))).set_axis(table.header[:n_described], axis=1)
+    rows = _index_by_id(table, rows, layout, choices)
+    if "" in rows.index:
+        if not layout.skip_nameless:
+            line = line_numbers[rows.index.tolist().index("")]
+            raise ValueError(f"{table.path}, line {line} has no id. Give it one, or delete it.")
+        named = rows.index != ""
+        report(table.path, f"left out {(~named).sum():,} rows that have no id.")
+        rows, values = rows[named], values[named]
+    if layout.zero_is_missing and "zeros" not in choices.verbatim and (zeros := values == 0).any():
+        report(table.path, f"{zeros.sum():,} zeros mean 'not quantified', and are missing.", undo="zeros")
+        values[zeros] = np.nan
+    cells = {tidy(row.cells[0]) or f"line {row.number}": map(tidy, row.cells[n_described:]) for row in notes}
+    described = pd.DataFrame({name: list(row) for name, row in cells.items()})
+    named_way = FEATURES_IN_ROWS if choices.feature_column else choices.sample_column and SAMPLES_IN_ROWS
+    omic = OmicTable(
+        table.path, table.header[0], rows, pd.Index(names), values, layout.orientation or named_way or None
+    )
+    column_notes = typed(described, table, choices, warn=False) if notes else None
+    return replace(omic, tentative=layout.tentative, column_notes=column_notes)
 
 
-def _annotation_columns(header: list[str], top: list[Line]) -> list[int]:
-    """Find the columns that hold no values: the ids, well-known annotations, and those of text alone."""
+def _ids_first(layout: Layout, choices: Choices) -> tuple[Table, int]:
+    """Order the columns: the ids, the others that describe rows, and the values. Count the first two."""
+    table = layout.table
+    described = list(range(layout.n_described or 0)) or annotation.describing_columns(table, choices)
+    described += [i for i, name in enumerate(table.header) if name in choices.annotation]
+    if choices.feature_column:
+        ids = table.require(choices.feature_column, "feature_column")
+    elif choices.sample_column:
+        ids = table.require(choices.sample_column, "sample_column")
+    else:
+        ids = 0 if layout.n_described else _id_column(table, described, choices)
+    if ids and _numbers_the_rows(table):
+        taken, described = {0}, [i for i in described if i]
+    else:
+        taken = set()
+        if ids and not _holds_values(table):
+            described.append(0)
+    if ids and table.header[0] and not (choices.feature_column or choices.sample_column):
+        remedy = (Argument("feature_column"), " or ", Argument("sample_column"))
+        report(table.path, f"the ids are in column {table.header[ids]!r}; ", *remedy, " names another.")
+    taken |= {ids, *described}
+    # Tools repeat an annotation after each sample.
+    firsts = {
+        table.header[i]: i for i in sorted(described, reverse=True) if table.header[i] != table.header[ids]
+    }
+    leading = [ids, *sorted(firsts.values())]
+    return table.select([*leading, *(i for i in range(len(table.header)) if i not in taken)]), len(leading)
 
-    def holds_text(i: int) -> bool:
-        cells = (row.cells[i] for row in top)
-        return not any(map(is_number, cells)) and any(is_text(row.cells[i]) for row in top)
 
-    return [i for i, name in enumerate(header) if i == 0 or _ANNOTATION.fullmatch(name) or holds_text(i)]
-
-
-def _index_by_id(table: Table, rows: pd.DataFrame) -> pd.DataFrame:
-    """Turn the first column into the index; `rows` comes indexed by line number."""
-    numbering = ([str(i + start) for i in range(len(rows))] for start in (0, 1))
+def _id_column(table: Table, described: list[int], choices: Choices) -> int:
+    """The first column, unless it is plain that another one names the rows."""
+    cells = {i: list(map(tidy, table.glimpse(i))) for i in (0, *described[:200])}
+    distinct = [i for i, ids in cells.items() if i and len(set(ids)) == len(ids) and all(ids)]
+    known = {i: len(choices.known_samples.intersection(cells[i])) for i in (0, *distinct)}
+    numbered = _numbers_the_rows(table)
+    if not (numbered and not table.header[0]) and (known[0] or any(known.values())):
+        return 0 if known[0] else max(known, key=known.__getitem__)
+    named = [i for i in distinct if _SAMPLE.fullmatch(table.header[i])]
+    if named and (numbered or _holds_values(table) or len(set(cells[0])) < len(cells[0])):
+        return named[0]
     # R's write.csv and pandas put unnamed row numbers before the ids.
-    if rows.shape[1] > 1 and not table.header[0] and rows.iloc[:, 0].tolist() in numbering:
-        rows = rows.iloc[:, 1:]
+    if numbered and not table.header[0]:
+        return next((i for i in described if i), 0)
+    return distinct[0] if distinct and (numbered or _holds_values(table)) else 0
+
+
+def _numbers_the_rows(table: Table) -> bool:
+    cells = list(map(tidy, table.glimpse(0)))
+    numberings = ([str(i + start) for i in range(len(cells))] for start in (0, 1))
+    return bool(_ROW_NUMBER.fullmatch(table.header[0])) and cells in numberings
+
+
+def _holds_values(table: Table) -> bool:
+    """Whether the first column is one of several of numbers, as where Perseus puts the ids last."""
+    if _ID.search(table.header[0]) or annotation.describes_features(table.header[0]) or len(table.header) < 3:
+        return False
+    return all(
+        any(map(is_number, cells)) and not any(map(is_text, cells)) for cells in map(table.glimpse, (0, 1))
+    )
+
+
+def _index_by_id(table: Table, rows: pd.DataFrame, layout: Layout, choices: Choices) -> pd.DataFrame:
+    """Turn the first column into the index."""
     ids, rows = rows.iloc[:, 0], rows.iloc[:, 1:]
-    for name, cells in rows.items():
-        if not _ANNOTATION.fullmatch(str(name)) and cells.map(is_number).mean() > 0.5:
-            raise ValueError(
-                f"{table.path}: column {name!r} starts with text ({next(filter(is_text, cells))!r}) and "
-                "goes on with numbers. Write NA for what is missing."
+    for name, cells in rows.items() if layout.n_described is None else ():
+        guessed = name not in choices.annotation and not annotation.describes_features(str(name))
+        if guessed and not any(map(is_number, cells[:10])) and cells.map(is_number).mean() > 0.5:
+            raise InputError(
+                f"{table.path}: column {name!r} starts with text "
+                f"({quoted([cell for cell in cells if is_text(cell)][:1])}) and goes on with numbers. "
+                "Write NA for what is missing, or pass ",
+                Argument("annotation", name),
+                ".",
             )
-    entrez = next((name for name in rows if _ENTREZ.fullmatch(str(name))), None)
+    entrez = next((name for name in rows if annotation.ENTREZ.fullmatch(str(name))), None)
     if entrez is not None:
-        rows = rows.rename(columns={entrez: "entrez"})
+        rows = rows.drop(columns={"entrez"} - {entrez}, errors="ignore").rename(columns={entrez: "entrez"})
         # cBioPortal leaves the symbol out where a gene has none.
         ids = ids.mask(ids.str.lower().isin(UNKNOWN), rows["entrez"])
         # It also gives one symbol to several genes.
         shared = rows["entrez"].groupby(ids).transform("nunique") > 1
         ids = ids.mask(shared, ids + "|" + rows["entrez"])
-    if (ids == "").any():
-        raise ValueError(f"{table.path}, line {(ids == '').idxmax()} has no id. Give it one, or delete it.")
     return rows.set_axis(pd.Index(ids.tolist()))
-
-
-def _not_a_number(table: Table, rows: list[Line], columns: list[str], numbers: NumberFormat) -> ValueError:
-    cells = ((row, *pair) for row in rows for pair in zip(columns, row.cells, strict=True))
-    row, column, cell = next(place for place in cells if not numbers.reads(place[2]))
-    remedy = "put the ids first, then numbers under a single header, with NA for what is missing."
-    if is_number(cell):
-        remedy = Message("write all numbers in one way, or ", DECIMAL_REMEDY)
-    place = f"{table.path}, line {row.number}, column {column!r}"
-    return InputError(f"{place}: cannot read {cell[:40]!r} as a number; ", remedy)

@@ -10,10 +10,10 @@ from scipy.sparse.csgraph import connected_components
 
 from ..cohort import quoted
 from ..wording import Argument, InputError, Message
+from .choices import FEATURES_IN_ROWS, ORIENTATIONS, SAMPLES_IN_ROWS
 from .matching import Matching, barcode_remedy
 from .omic_table import OmicTable
 
-FEATURES_IN_ROWS, SAMPLES_IN_ROWS = ORIENTATIONS = ("features-in-rows", "samples-in-rows")
 _REMEDY = Message(Argument("orientation", FEATURES_IN_ROWS), f" or {SAMPLES_IN_ROWS!r}.")
 # Two omics may share genes and no sample; these ids keep the genes from being taken for the samples.
 _FEATURE_ID = re.compile(
@@ -71,8 +71,8 @@ def find_orientations(
 
 
 def _possible(table: OmicTable, given: str | None) -> list[str]:
-    if given is not None:
-        return [given]
+    if way := given or table.orientation:
+        return [way]
     evident = [way for way in ORIENTATIONS if _SAMPLE_ID.match(sample_axis(table, way)[-1])]
     possible = evident or [
         way for way in ORIENTATIONS if not _FEATURE_ID.search("\n".join(sample_axis(table, way).tolist()))

@@ -4,7 +4,10 @@ import pandas as pd
 from mudata import MuData
 
 
-def note_orientations(mdata: MuData, by_omic: dict[str, str]) -> None:
+def note_reading(mdata: MuData, by_omic: dict[str, str], decisions: list[tuple[str, str]]) -> None:
+    """Record which way round each omic's table was, and what else was decided about each file."""
+    if decisions:
+        mdata.uns["reading"] = pd.DataFrame(decisions, columns=["file", "decision"])
     mdata.uns["orientation"] = pd.DataFrame(by_omic.items(), columns=["omic", "orientation"])
 
 

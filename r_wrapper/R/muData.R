@@ -58,11 +58,13 @@ fromMuData <- function(mdata) {
 
 #' Read one table for each omic
 #'
-#' Reads CSV, TSV (plain or gzipped) and Excel files as they are usually saved,
-#' also by Firehose, GDC, cBioPortal, Xena and GEO, and joins them by patient
-#' id.
+#' Reads CSV, TSV (plain or gzipped), Excel and Parquet files, wide or long, as
+#' people, portals and pipelines save them, and joins them by patient id.
+#' `metadata(x)$reading` lists what was decided about each file.
 #'
-#' @param files The file of each omic, named by omic.
+#' @param files The source of each omic, named by omic: a table, or a folder,
+#'   pattern or sheet with a file for each sample. Or one unnamed folder: a
+#'   cBioPortal study, or a download from GDC.
 #' @param samples One or more files with a row of clinical data for each
 #'   patient.
 #' @param orientation `"features-in-rows"` or `"samples-in-rows"`, for all omics
@@ -75,6 +77,15 @@ fromMuData <- function(mdata) {
 #' @param exclude Samples to leave out, by their ids as the files have them.
 #' @param duplicateFeatures `"mean"` or `"sum"`, to combine an omic's features
 #'   of the same name. By default they are an error.
+#' @param measure Which of a sample's several measures to read, such as
+#'   `"iBAQ"` or `c(mrna = "TPM")`, or a study's profile.
+#' @param featureColumn,sampleColumn The column that names the features, or the
+#'   samples, for all omics or by omic. A long table has both.
+#' @param annotation Columns or rows of an omic's table that hold no
+#'   measurements, if they were not recognised.
+#' @param verbatim What to leave as the files have it: `"numbers"` that look
+#'   like annotation, `"decoys"`, `"controls"`, `"zeros"`, `"paths"` as sample
+#'   names, the `"spellings"` of a class, or all of GDC's `"diagnoses"`.
 #' @return A MultiAssayExperiment.
 #' @examplesIf omidientAvailable()
 #' files <- c(mrna = tempfile(), protein = tempfile())
@@ -84,14 +95,20 @@ fromMuData <- function(mdata) {
 #' @export
 readOmics <- function(files, samples = NULL, orientation = NULL,
                       decimal = NULL, tcga = NULL, matchBy = NULL,
-                      exclude = NULL, duplicateFeatures = NULL) {
+                      exclude = NULL, duplicateFeatures = NULL,
+                      measure = NULL, featureColumn = NULL,
+                      sampleColumn = NULL, annotation = NULL,
+                      verbatim = NULL) {
+    folder <- length(files) == 1 && is.null(names(files))
     imported(callPython(
         "cohorts.read_omics",
-        omics = lapply(files, path.expand),
+        omics = if (folder) path.expand(files) else lapply(files, path.expand),
         samples = lapply(unname(samples), path.expand),
         orientation = orientation, decimal = decimal, tcga = unname(tcga),
         match_by = matchBy, exclude = unname(exclude),
-        duplicate_features = duplicateFeatures
+        duplicate_features = duplicateFeatures, measure = measure,
+        feature_column = featureColumn, sample_column = sampleColumn,
+        annotation = unname(annotation), verbatim = unname(verbatim)
     ))
 }
 

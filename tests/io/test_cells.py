@@ -64,8 +64,7 @@ def test_a_workbook_is_read_from_its_first_visible_table(tmp_path):
     [
         ("t.csv", b"", "holds no table"),
         ("t.csv", b"term,gene\n", "holds no table"),
-        ("t.csv", CLEAN.encode("utf-16"), "not UTF-8"),
-        ("t.csv", "term,gene\nZo\xeb,1\n".encode("cp1252"), "not UTF-8"),
+        ("t.csv", gzip.compress(CLEAN.encode(), mtime=0), "not text in one encoding"),
         ("t.csv.gz", gzip.compress(CLEAN.encode(), mtime=0)[:-10], "not a complete gzip"),
         ("t.xlsx", CLEAN.encode(), "cannot be opened as a workbook"),
         ("t.csv", b'a,b\n1,2\n3,"4\n5,6\n', "line 3: a quotation mark"),
@@ -79,6 +78,30 @@ def test_refusals_name_the_cause(tmp_path, name, content, message):
     (tmp_path / name).write_bytes(content)
     with pytest.raises(ValueError, match=message):
         read_cells(tmp_path / name)
+
+
+@pytest.mark.parametrize(
+    ("encoding", "word"),
+    [
+        ("cp1252", "Zo\xeb"),
+        ("cp1252", "5 \u20ac"),
+        ("utf-16", "\u03b2"),
+        ("utf-8", "\u226565"),
+        ("utf-8", "\u20ac"),
+    ],
+)
+def test_what_excel_saves_is_decoded(tmp_path, encoding, word):
+    text = "id\tnote\r\n" + "P1\tplain\r\n" * 3000 + f"P2\t{word}\r\n"
+    (tmp_path / "t.txt").write_bytes(text.encode(encoding))
+    assert read_cells(tmp_path / "t.txt").iloc[-1].to_dict() == {"id": "P2", "note": word}
+
+
+def test_trailing_empty_cells_may_be_left_out_throughout(tmp_path):
+    (tmp_path / "t.tsv").write_text("id\tage\tnote\nP1\t50\nP2\t60\tmoved\nP3\t70\n")
+    assert read_cells(tmp_path / "t.tsv")["note"].tolist() == ["", "moved", ""]
+    (tmp_path / "t.tsv").write_text("id\ta\tb\nP1\t50\nP2\t60\t1\nP3\t70\n")
+    with pytest.raises(ValueError, match=r"line 2 .* has 2 cells"):
+        read_cells(tmp_path / "t.tsv")
 
 
 def test_an_absent_file_is_named(tmp_path):

@@ -3,25 +3,10 @@
 import numpy as np
 import pytest
 
-import omidient as om
 from omidient.io.h5mu import read_h5mu, write_h5mu
 
 A, B, C = "TCGA-AA-0001", "TCGA-AA-0002", "TCGA-B6-A0X3"
 XENA = f"sample|{A}-01|{B}-01\nTP53|1|2\nESR1|3|4"
-
-
-@pytest.fixture
-def read(tmp_path):
-    def save(name, text):
-        (tmp_path / f"{name}.txt").write_text(text.replace("|", "\t").replace("¦", "|") + "\n")
-        return tmp_path / f"{name}.txt"
-
-    def read(omics, sheets=(), **options):
-        files = {name: save(name, text) for name, text in omics.items()}
-        samples = [save(f"sheet{i}", text) for i, text in enumerate(sheets)]
-        return om.read_omics(files, samples=samples, **options)
-
-    return read
 
 
 def rows(adata):
@@ -57,7 +42,8 @@ def test_cbioportal(read):
     rna = "Hugo_Symbol|Entrez_Gene_Id|s1|s2|s3\nTP53|7157|1|2|3\nMIA2|4253|4|5|6\nMIA2|117153|7|8|9"
     maf = (
         "#version 2.4\nHugo_Symbol|Entrez_Gene_Id|Variant_Classification|Tumor_Sample_Barcode\n"
-        "TP53|7157|Missense_Mutation|s2\nTP53|7157|Frame_Shift_Del|s2\nTTN|7273|Silent|s1\nKRAS|3845|Splice_Site|s2"
+        "TP53|7157|Missense_Mutation|s2\nTP53|7157|Frame_Shift_Del|s2\nTTN|7273|Silent"
+        "|s1\nKRAS|3845|Splice_Site|s2"
     )
     notes = "#Name|Name\n#Text|Text\n#STRING|STRING\n#1|1\n"
     sheets = [notes + "PATIENT_ID|AGE\np2|70\np1|50", notes + "PATIENT_ID|SAMPLE_ID\np1|s1\np1|s2\np2|s3"]
@@ -88,6 +74,49 @@ def test_gdc_has_a_clinical_row_for_each_treatment(read):
         obs = read({"rna": XENA}, [clinical], tcga="01").obs
     np.testing.assert_equal(obs["days_to_death"].to_numpy(), [300, np.nan])
     assert obs["treatment_type"].isna().all()
+
+
+def test_gdc_keeps_the_primary_diagnosis_and_the_last_visit(read):
+    clinical = (
+        "cases.submitter_id|diagnoses.age_at_diagnosis|diagnoses.diagnosis_is_primary_disease\n"
+        f"{A}|21000|false\n{A}|20000|true\n{A}|20000|true\n{B}|25000|'--"
+    )
+    visits = (
+        "cases.submitter_id|follow_ups.days_to_follow_up|follow_ups.days_to_recurrence"
+        "|follow_ups.disease_response\n"
+        f"{A}|90|'--|Tumor Free\n{A}|700|650|With Tumor\n{A}|400|380|With Tumor\n{B}|'--|'--|Unknown"
+    )
+    obs = read({"rna": XENA}, [clinical, visits], tcga="01").obs
+    assert obs["diagnoses.age_at_diagnosis"].to_dict() == {A: 20000, B: 25000}
+    assert obs.filter(like="follow_ups").loc[A].tolist() == [700, 380, "With Tumor"]
+    with pytest.warns(UserWarning, match="age_at_diagnosis"):
+        obs = read({"rna": XENA}, [clinical], tcga="01", verbatim="diagnoses").obs
+    assert np.isnan(obs.loc[A, "diagnoses.age_at_diagnosis"])
+
+
+def test_biotab_has_three_headers_and_repeats_a_name(read):
+    sheet = (
+        "bcr_patient_uuid|bcr_patient_barcode|histology|histology|age\n"
+        "bcr_patient_uuid|bcr_patient_barcode|diagnosis|histological_type|age\n"
+        f"CDE_ID:|CDE_ID:2673794|CDE_ID:1|CDE_ID:2|CDE_ID:3\nu1|{A}|Lung|NOS|70\nu2|{B}"
+        f"|Lung|Mixed|[Not Available]"
+    )
+    obs = read({"rna": XENA}, [sheet], tcga="01").obs
+    assert obs.loc[A, ["histology", "histology_2", "age"]].tolist() == ["Lung", "NOS", 70]
+
+
+@pytest.mark.parametrize("corner", ["attrib_name", "variable"])
+def test_a_clinical_table_with_patients_in_columns(read, corner):
+    obs = read({"rna": "gene|a|b\nTP53|1|2"}, [f"{corner}|b|a\nAge|60|50\nSex|F|M"]).obs
+    assert obs.to_dict("index") == {"a": {"Age": 50, "Sex": "M"}, "b": {"Age": 60, "Sex": "F"}}
+
+
+def test_a_maf_may_lack_trailing_cells_but_not_its_sample(read):
+    maf = "#sequenced_samples: s1 s3\nHugo_Symbol|Variant_Classification|Tumor_Sample_Barcode|BAM_File|note\n"
+    maf += "TP53|Missense_Mutation|s1|\nKRAS|Missense_Mutation|s2"
+    assert rows(read({"m": maf})["m"]) == {"s1": [1, 0], "s3": [0, 0], "s2": [0, 1]}
+    with pytest.raises(ValueError, match=r"line 5.*cut short"):
+        read({"m": maf + "\nNRAS|Missense"})
 
 
 def series_matrix(first, patients):
@@ -148,7 +177,12 @@ def test_a_models_features_orient_a_lone_table(read, text):
 @pytest.mark.parametrize(
     ("text", "options", "message"),
     [
-        ("# gene-model: GENCODE v36\ngene_id|unstranded|tpm_unstranded\nN_unmapped|5|", {}, "of one sample"),
+        ("gene_id|unstranded|tpm_unstranded\nN_unmapped|5|", {}, "no feature to keep"),
+        (
+            '!Sample_geo_accession|"GSM1"\n!x|1\n"ID_REF"|"GSM1"\n!series_matrix_table_end',
+            {},
+            "holds no values",
+        ),
         ("ID|chrom|loc.start|seg.mean\ns1|1|100|0.2", {}, "lists segments"),
         (XENA, {"tcga": "06"}, "no sample to keep"),
         (XENA, {"tcga": 1}, "two digits"),

@@ -6,7 +6,7 @@ import pandas as pd
 import pytest
 
 import omidient as om
-from omidient.io import omic_table
+from omidient.io import values
 from omidient.io.h5mu import read_h5mu, write_h5mu
 
 RNA = "gene,007,P-2,P-3\nG1,1.5,2.25,NA\nG2,-0.5,1200,3\n"
@@ -188,7 +188,7 @@ def test_refusals_name_the_cause(read, given, message):
 
 
 def test_a_table_past_the_limit_is_refused(read, monkeypatch):
-    monkeypatch.setattr(omic_table, "MAX_VALUES", 5)
+    monkeypatch.setattr(values, "MAX_VALUES", 5)
     with pytest.raises(ValueError, match="more than 5 values"):
         read()
 
@@ -229,6 +229,20 @@ class TestSampleTable:
         with pytest.warns(UserWarning, match="'age' is kept as text.*'>89'"):
             obs = read(samples="id,age\n007,50\nP-2,>89\nP-3,60\n").obs
         assert obs.loc["P-2", "age"] == ">89"
+
+    def test_classes_that_differ_in_case_or_spaces_are_one(self, read):
+        sheet = (
+            "id,stage,SNP,lab_id\n007,Stage II,AA,a1\nP-2,stageII,Aa,A1"
+            "\nP-3,Stage II,aa,b\nP-4,Stage III,aa,c\n"
+        )
+        obs = read(samples=sheet).obs.sort_index()
+        assert obs["stage"].tolist() == ["Stage II"] * 3 + ["Stage III"]
+        assert obs[["SNP", "lab_id"]].nunique().tolist() == [3, 4]
+        assert read(samples=sheet, verbatim="spellings").obs["stage"].nunique() == 3
+
+    def test_a_repeated_column_is_numbered_unless_it_is_a_copy(self, read):
+        obs = read(samples="date,id,date,date_2,id\nMay,007,June,x,007\nMay,P-2,July,y,P-2\n").obs
+        assert obs.loc["007"].to_dict() == {"date": "May", "date_3": "June", "date_2": "x"}
 
     def test_accents_match_however_they_are_composed(self, read):
         obs = read(RNA.replace("P-2", "Zo\xeb"), samples="id,age\nZoe\u0308,50\n007,60\n").obs

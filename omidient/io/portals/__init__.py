@@ -1,0 +1,1 @@
+"""What is particular to each data portal and tool, in a file each."""
