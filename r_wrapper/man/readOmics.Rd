@@ -12,11 +12,18 @@ readOmics(
   tcga = NULL,
   matchBy = NULL,
   exclude = NULL,
-  duplicateFeatures = NULL
+  duplicateFeatures = NULL,
+  measure = NULL,
+  featureColumn = NULL,
+  sampleColumn = NULL,
+  annotation = NULL,
+  verbatim = NULL
 )
 }
 \arguments{
-\item{files}{The file of each omic, named by omic.}
+\item{files}{The source of each omic, named by omic: a table, or a folder,
+pattern or sheet with a file for each sample. Or one unnamed folder: a
+cBioPortal study, or a download from GDC.}
 
 \item{samples}{One or more files with a row of clinical data for each
 patient.}
@@ -36,14 +43,27 @@ has ids of its own.}
 
 \item{duplicateFeatures}{\code{"mean"} or \code{"sum"}, to combine an omic's features
 of the same name. By default they are an error.}
+
+\item{measure}{Which of a sample's several measures to read, such as
+\code{"iBAQ"} or \code{c(mrna = "TPM")}, or a study's profile.}
+
+\item{featureColumn, sampleColumn}{The column that names the features, or the
+samples, for all omics or by omic. A long table has both.}
+
+\item{annotation}{Columns or rows of an omic's table that hold no
+measurements, if they were not recognised.}
+
+\item{verbatim}{What to leave as the files have it: \code{"numbers"} that look
+like annotation, \code{"decoys"}, \code{"controls"}, \code{"zeros"}, \code{"paths"} as sample
+names, the \code{"spellings"} of a class, or all of GDC's \code{"diagnoses"}.}
 }
 \value{
 A MultiAssayExperiment.
 }
 \description{
-Reads CSV, TSV (plain or gzipped) and Excel files as they are usually saved,
-also by Firehose, GDC, cBioPortal, Xena and GEO, and joins them by patient
-id.
+Reads CSV, TSV (plain or gzipped), Excel and Parquet files, wide or long, as
+people, portals and pipelines save them, and joins them by patient id.
+\code{metadata(x)$reading} lists what was decided about each file.
 }
 \examples{
 \dontshow{if (omidientAvailable()) (if (getRversion() >= "3.4") withAutoprint else force)(\{ # examplesIf}
