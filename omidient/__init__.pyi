@@ -14,6 +14,7 @@ from omidient.models.ism.model import ILSM as ILSM
 from omidient.models.ism.model import ISM as ISM
 from omidient.models.loading import load as load
 from omidient.models.omidient.model import Omidient as Omidient
+from omidient.models.signature.model import Signature as Signature
 from omidient.report.page import write_report as write_report
 from omidient.wording import NotApplicableError as NotApplicableError
 from omidient.wording import OutdatedError as OutdatedError

@@ -20,3 +20,4 @@ from omidient.models.ism.rank import ism_rank as ism_rank
 from omidient.models.ism.verb import ilsm as ilsm
 from omidient.models.ism.verb import ism as ism
 from omidient.models.omidient.verb import omidient as omidient
+from omidient.models.signature.verb import signature as signature

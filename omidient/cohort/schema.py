@@ -122,11 +122,13 @@ class Schema:
         *,
         batches: bool = True,
         carry: Callable[[str, Omic], Omic] | None = None,
+        empty: bool = False,
     ) -> Cohort:
         """Return every training omic and feature for the samples of `mdata`, NaN where it has none.
 
         With `batches`, a model that removes batch effects also needs each sample's batch. `carry` takes
-        the place of matching an omic by its feature names, in the training units.
+        the place of matching an omic by its feature names, in the training units. `empty` admits samples
+        without any value.
         """
         checks.require_mudata(mdata)
         names = [name for name in self.omics if name in mdata.mod]
@@ -140,7 +142,8 @@ class Schema:
             )
         given = align(mdata, omics=names, layer=self.layers(mdata, layer))
         cohort = Cohort(given.samples, {name: self._match_omic(name, given, carry) for name in self.omics})
-        checks.require_data_for_every_sample(cohort)
+        if not empty:
+            checks.require_data_for_every_sample(cohort)
         if unlinked := checks.unlinked_omics(given):
             warnings.warn(unlinked, stacklevel=3)
         if batches and self.batch:

@@ -6,3 +6,4 @@ from omidient.models.ism.model import ILSM as ILSM
 from omidient.models.ism.model import ISM as ISM
 from omidient.models.loading import load as load
 from omidient.models.omidient.model import Omidient as Omidient
+from omidient.models.signature.model import Signature as Signature

@@ -77,6 +77,8 @@ class Model(BaseEstimator, ABC, Generic[State]):
     # Of more samples than this, a fit learns from a random choice.
     most_samples: ClassVar[int] = MOST_SAMPLES
     _judges = True
+    # Whether a sample may lack all the features that the model keeps, as it may those of a signature.
+    _places_empty = False
     _home = None
 
     omics: Sequence[str] | None = None
@@ -288,6 +290,7 @@ class Model(BaseEstimator, ABC, Generic[State]):
             state = learn(model, schema, cohort)
         if has_diverged(to_tree(state)):
             raise ValueError(DIVERGED)
+        schema, cohort = self._kept(state, schema, cohort)
         seen = supervision(schema, cohort) if supervision else None
         self._learnt, self._home = Fitted(lasting_options(model.get_params()), schema, state, seen), None
         if self._judges:
@@ -295,6 +298,14 @@ class Model(BaseEstimator, ABC, Generic[State]):
                 knowledge = Knowledge.learn(schema, cohort, lambda c: self._latents(c)[JOINT], self._rows)
             self._learnt = replace(self._learnt, knowledge=knowledge)
         return self
+
+    def _kept(self, state: State, schema: Schema, cohort: Cohort) -> tuple[Schema, Cohort]:
+        """The features that new samples must have. A method may keep fewer than it learnt from."""
+        return schema, cohort
+
+    def _own_reasons(self, cohort: Cohort) -> np.ndarray | str:
+        """Why the method itself cannot vouch for each sample; empty where it can."""
+        return ""
 
     @property
     def _rows(self) -> dict[str, np.ndarray]:
@@ -304,8 +315,11 @@ class Model(BaseEstimator, ABC, Generic[State]):
     def _place(
         self, mdata: MuData, layer: PerOmic, harmonise: bool, *, batches: bool = True, judged: bool = True
     ) -> Placement:
-        options = {"harmonise": harmonise, "batches": batches, "judged": judged}
+        options = {"harmonise": harmonise, "batches": batches, "judged": judged, "empty": self._places_empty}
         placement = self._fitted.knowledge.place(self.schema_, mdata, layer, **options)
+        if judged:
+            own, reasons = self._own_reasons(placement.cohort), placement.screening.reasons
+            reasons[:] = np.where(own == "", reasons, own)
         if len(withheld := placement.withheld):
             warnings.warn(
                 f"The model does not fit {len(withheld):,} of these samples ({quoted(withheld.index, 3)}): "

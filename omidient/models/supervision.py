@@ -16,7 +16,8 @@ MOST_REPEATED = 0.02
 @dataclass(frozen=True)
 class Supervision:
     outcome: list[str]
-    # The digests of the training rows of each omic that tells patients apart. None before model format 3.
+    # The digests of the training rows of each omic that tells patients apart. None before model format 3,
+    # and for a model of a few features.
     digests: dict[str, np.ndarray] | None
 
     @classmethod
@@ -26,8 +27,8 @@ class Supervision:
             rows = np.concatenate([row_digests(c.omics[name])[c.omics[name].present] for c in cohorts])
             distinct[name] = np.unique(rows)
             repeated[name] = 1 - len(distinct[name]) / len(rows)
-        most = max(MOST_REPEATED, min(repeated.values()))
-        return cls(outcome, {name: rows for name, rows in distinct.items() if repeated[name] <= most})
+        most = max(MOST_REPEATED, min(repeated.values(), default=0))
+        return cls(outcome, {name: rows for name, rows in distinct.items() if repeated[name] <= most} or None)
 
     def trained_on(self, schema: Schema, cohort: Cohort) -> list[str]:
         """The samples of a matched cohort that the model learnt from, under whatever ids."""
@@ -42,7 +43,9 @@ def _has_the_training_mean(schema: Schema, cohort: Cohort) -> bool:
 
     A feature's mean z-score has the variance 1/m + 1/n over m new samples, and 1/m - 1/n over m of the n.
     """
-    logging.getLogger("omidient").info("This model is too old to recognise a few of its training samples.")
+    logging.getLogger("omidient").info(
+        "This model can recognise its training cohort, but not a few of its samples."
+    )
     totals = [np.zeros((2, len(omic.features))) for omic in cohort.omics.values()]
     for z_scores in schema.in_blocks(cohort):
         for total, z in zip(totals, z_scores, strict=True):

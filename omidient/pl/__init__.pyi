@@ -14,6 +14,9 @@ from omidient.analyses.landscape.plots import heatmap as heatmap
 from omidient.analyses.landscape.plots import oncoprint as oncoprint
 from omidient.analyses.maps.plots import pca as pca
 from omidient.analyses.maps.plots import umap as umap
+from omidient.analyses.prediction.plots import calibration as calibration
+from omidient.analyses.prediction.plots import confusion as confusion
+from omidient.analyses.prediction.plots import roc as roc
 from omidient.analyses.shapley.plots import shapley as shapley
 from omidient.analyses.subtyping.plots import choice_of_k as choice_of_k
 from omidient.analyses.subtyping.plots import markers as markers
@@ -27,4 +30,5 @@ from omidient.models.ism.plots import ism_rank as ism_rank
 from omidient.models.omidient.plots import dimension_variance as dimension_variance
 from omidient.models.omidient.plots import groups as groups
 from omidient.models.omidient.plots import reproducibility as reproducibility
+from omidient.models.signature.plots import signature_sizes as signature_sizes
 from omidient.pl import tables as tables

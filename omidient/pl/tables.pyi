@@ -14,6 +14,9 @@ from omidient.analyses.landscape.tables import heatmap as heatmap
 from omidient.analyses.landscape.tables import oncoprint as oncoprint
 from omidient.analyses.maps.tables import pca as pca
 from omidient.analyses.maps.tables import umap as umap
+from omidient.analyses.prediction.tables import calibration as calibration
+from omidient.analyses.prediction.tables import confusion as confusion
+from omidient.analyses.prediction.tables import roc as roc
 from omidient.analyses.shapley.tables import shapley as shapley
 from omidient.analyses.subtyping.tables import choice_of_k as choice_of_k
 from omidient.analyses.subtyping.tables import markers as markers
@@ -27,3 +30,4 @@ from omidient.models.ism.tables import ism_rank as ism_rank
 from omidient.models.omidient.tables import dimension_variance as dimension_variance
 from omidient.models.omidient.tables import groups as groups
 from omidient.models.omidient.tables import reproducibility as reproducibility
+from omidient.models.signature.tables import signature_sizes as signature_sizes

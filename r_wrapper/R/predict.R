@@ -13,10 +13,12 @@
 #'   with the name of the assay that was fitted.
 #' @param harmonise Whether `newdata` is ten or more patients of another study
 #'   or platform, to be brought into the units of the training data first.
-#' @param type `"response"`, the default for a fit to an outcome, or `"latent"`.
+#' @param type `"response"`, the default for a fit to an outcome;
+#'   `"probabilities"`, for a fit to classes; or `"latent"`.
 #' @param ... For `"response"`, options of the Python model's `predict`.
 #' @return `predict()`: for `"response"`, a data frame with a row for each
 #'   patient: the `prediction`, and what else the method's page lists. For
+#'   `"probabilities"`, one with a column for each class. For
 #'   `"latent"`, a patients x dimensions matrix, as [latents()] gives.
 #'
 #'   `imputeOmics()`: a MultiAssayExperiment with every omic of the fit for
@@ -36,14 +38,16 @@ predict.OmidientFit <- function(object, newdata = object, block = "joint",
                                 assay = NULL, type = NULL, harmonise = FALSE,
                                 ...) {
     supervised <- fitContent(object)$supervised
-    requireKnown(type, c("latent", if (supervised) "response"), "type")
+    ofOutcome <- if (supervised) c("response", "probabilities")
+    requireKnown(type, c("latent", ofOutcome), "type")
     if (supervised && !identical(type, "latent")) {
         if (!missing(block)) {
             fail("`block` applies only with type = \"latent\".")
         }
         cohort <- newCohort(object, newdata, assay)
+        wanted <- identical(type, "probabilities")
         return(callModel(
-            object, "predict", cohort,
+            object, if (wanted) "predict_proba" else "predict", cohort,
             harmonise = isTRUE(harmonise), ...
         ))
     }

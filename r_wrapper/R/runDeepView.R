@@ -8,8 +8,9 @@
 #' * `selectedFeatures()` gives the names of the kept features, best first, and
 #'   `featureLoadings()` every feature's score. `plotFeatureScores()` draws the
 #'   scores by rank; [plotLoadings()] and [plotOmicWeights()] work too.
-#' * `predict()` gives a class with its `margin`, a number, or a risk. Without
-#'   an outcome it gives the codes, as `latents()` does.
+#' * `predict()` gives a class with its `margin`, `probability` and `class_set`,
+#'   a number, or a risk. Without an outcome it gives the codes, as `latents()`
+#'   does. [plotCalibration()] shows how well classes are predicted.
 #' * `reconstructOmics()` decodes the kept features, in input units.
 #' * `diagnostics()` has the tables `"selection"`, `"omicWeights"`, `"history"`,
 #'   `"predictor"` (cross-validated scores) and `"search"`.

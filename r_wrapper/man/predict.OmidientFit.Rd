@@ -29,7 +29,8 @@ training data. By default, the training data.}
 \item{assay}{The assay to use, for all omics or by omic. By default, the one
 with the name of the assay that was fitted.}
 
-\item{type}{\code{"response"}, the default for a fit to an outcome, or \code{"latent"}.}
+\item{type}{\code{"response"}, the default for a fit to an outcome;
+\code{"probabilities"}, for a fit to classes; or \code{"latent"}.}
 
 \item{harmonise}{Whether \code{newdata} is ten or more patients of another study
 or platform, to be brought into the units of the training data first.}
@@ -39,6 +40,7 @@ or platform, to be brought into the units of the training data first.}
 \value{
 \code{predict()}: for \code{"response"}, a data frame with a row for each
 patient: the \code{prediction}, and what else the method's page lists. For
+\code{"probabilities"}, one with a column for each class. For
 \code{"latent"}, a patients x dimensions matrix, as \code{\link[=latents]{latents()}} gives.
 
 \code{imputeOmics()}: a MultiAssayExperiment with every omic of the fit for

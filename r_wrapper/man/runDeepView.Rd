@@ -105,8 +105,9 @@ never sees the outcome: it finds features that move with many others.
 \item \code{selectedFeatures()} gives the names of the kept features, best first, and
 \code{featureLoadings()} every feature's score. \code{plotFeatureScores()} draws the
 scores by rank; \code{\link[=plotLoadings]{plotLoadings()}} and \code{\link[=plotOmicWeights]{plotOmicWeights()}} work too.
-\item \code{predict()} gives a class with its \code{margin}, a number, or a risk. Without
-an outcome it gives the codes, as \code{latents()} does.
+\item \code{predict()} gives a class with its \code{margin}, \code{probability} and \code{class_set},
+a number, or a risk. Without an outcome it gives the codes, as \code{latents()}
+does. \code{\link[=plotCalibration]{plotCalibration()}} shows how well classes are predicted.
 \item \code{reconstructOmics()} decodes the kept features, in input units.
 \item \code{diagnostics()} has the tables \code{"selection"}, \code{"omicWeights"}, \code{"history"},
 \code{"predictor"} (cross-validated scores) and \code{"search"}.

@@ -70,4 +70,8 @@ def test_the_doors_and_the_report_name_no_method():
     ]
     texts = {path.name: path.read_text("utf-8") for path in files if path.suffix in (".py", ".html")}
     assert "page.html" in texts
-    assert [name for name, text in texts.items() if re.search(rf"\b({names})\b", text, re.IGNORECASE)] == []
+    assert [
+        name
+        for name, text in texts.items()
+        if re.search(rf"(?<!inspect\.)\b({names})\b", text, re.IGNORECASE)
+    ] == []

@@ -68,7 +68,15 @@ class Knowledge:
         return cls(expected, Shortfall.learn(cohort, embed))
 
     def place(
-        self, schema: Schema, mdata: MuData, layer: PerOmic, *, harmonise: bool, batches: bool, judged: bool
+        self,
+        schema: Schema,
+        mdata: MuData,
+        layer: PerOmic,
+        *,
+        harmonise: bool,
+        batches: bool,
+        judged: bool,
+        empty: bool,
     ) -> Placement:
         carried: list[dict] = []
 
@@ -83,7 +91,7 @@ class Knowledge:
             return omic
 
         cohort = schema.match(
-            mdata, layer, batches=batches and not harmonise, carry=carry if harmonise else None
+            mdata, layer, batches=batches and not harmonise, carry=carry if harmonise else None, empty=empty
         )
         screening = Screening.of(schema, self.expected, cohort, judged=judged, harmonised=harmonise)
         return Placement(cohort, screening, pd.DataFrame(carried))

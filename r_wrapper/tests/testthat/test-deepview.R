@@ -9,7 +9,9 @@ test_that("options reach Python, and new patients get their class", {
     expect_identical(ncol(latents(deep)), 3L)
     expect_true(diagnostics(deep, "search")$cost %in% c(1, 2.5))
     predicted <- predict(deep, mae[, 49:60])
-    expect_named(predicted, c("prediction", "margin"))
+    expect_named(
+        predicted, c("prediction", "margin", "probability", "class_set")
+    )
     expect_identical(
         predicted$prediction,
         as.character(colData(mae)[rownames(predicted), "class"])

@@ -1,0 +1,1 @@
+"""How well classes are predicted in patients whom the model did not learn from."""

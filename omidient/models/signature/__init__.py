@@ -1,0 +1,1 @@
+"""A small signature: the fewest features that keep the held-out score."""

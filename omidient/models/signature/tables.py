@@ -1,0 +1,22 @@
+"""The table of a signature's score against its size."""
+
+import pandas as pd
+from mudata import MuData
+
+from ...plotting.colours import BLUE, GREY
+from ...results import Fit
+from ...results.findings import SCORES
+
+
+def signature_sizes(mdata: MuData, *, use_rep: str = "X_signature") -> pd.DataFrame:
+    """Columns: `n_features`, `score`, `chosen`, `colour`, `score_of_all`, `all_label`, `y_label`, `title`."""
+    fit = Fit.behind(mdata, use_rep)
+    table, summary = fit.table("sizes", "signature"), fit["summary"].iloc[0]
+    everything, table, size = table.iloc[-1], table[:-1], summary["n_features"]
+    return table.assign(
+        colour=table["chosen"].map({True: BLUE, False: GREY}),
+        score_of_all=everything["score"],
+        all_label=f"All {everything['n_features']:,} features",
+        y_label=f"Held-out {SCORES[summary['metric']][0]}",
+        title=f"The signature has {size:,} feature{'s' * int(size > 1)}",
+    )
