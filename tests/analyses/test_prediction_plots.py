@@ -1,7 +1,10 @@
 """Calibration, ROC and confusion: their tables against scikit-learn, and what they refuse."""
 
+import io
+
 import numpy as np
 import pytest
+from matplotlib.figure import Figure
 from sklearn import metrics
 
 import omidient as om
@@ -59,3 +62,14 @@ def test_two_classes_get_one_curve_and_two_fits_need_a_name(mdata):
 def test_the_sizes_are_drawn_with_the_chosen_one(mdata):
     points = om.pl.signature_sizes(mdata).axes[0].collections[0]
     assert points.get_offsets()[points.get_sizes().argmax(), 0] == 6
+
+
+@pytest.mark.parametrize("plot", ["calibration", "confusion", "roc", "signature_sizes"])
+def test_a_plot_draws_within_a_panel_in_a_palette(mdata, plot):
+    other, panel = (figure := Figure()).subplots(1, 2)
+    assert getattr(om.pl, plot)(mdata, ax=panel, palette=["#123456", "#ABCDEF"]) is figure
+    figure.savefig(svg := io.StringIO(), format="svg")
+    assert panel.has_data()
+    assert not other.has_data()
+    # The confusion is drawn on a scale.
+    assert ("#123456" in svg.getvalue()) == (plot != "confusion")

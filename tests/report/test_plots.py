@@ -61,6 +61,7 @@ DRAWN = sorted(
     {*registry.exports("pl")}
     - {"umap", "compare", "ism_rank", "loadings", "omic_weights", "feature_scores"}
     - {"bayescoop_effects", "bayescoop_predictions", "oncoprint", "validation"}
+    - {"calibration", "confusion", "roc", "signature_sizes"}
 )
 
 

@@ -4,7 +4,7 @@ import pandas as pd
 from matplotlib.axes import Axes
 
 from ...plotting.canvas import Canvas, name_ticks, plot
-from ...plotting.colours import BLUE, GREY, INK
+from ...plotting.colours import GREY, INK
 from . import tables
 
 # Beyond these many classes, the numbers would not fit their cells.
@@ -14,9 +14,9 @@ MOST_NUMBERED = 20
 @plot(tables.calibration)
 def calibration(canvas: Canvas, table: pd.DataFrame) -> None:
     """How often a class was the true one, by its predicted probability. The diagonal is ideal."""
-    ax = _unit_square(canvas, table, width=4)
-    ax.vlines(table["predicted"], table["lower"], table["upper"], color=BLUE, linewidth=1, alpha=0.5)
-    ax.plot(table["predicted"], table["observed"], "o-", color=BLUE, linewidth=1, markersize=4.5)
+    ax, colour = _unit_square(canvas, table, width=4), table["colour"][0]
+    ax.vlines(table["predicted"], table["lower"], table["upper"], color=colour, linewidth=1, alpha=0.5)
+    ax.plot(table["predicted"], table["observed"], "o-", color=colour, linewidth=1, markersize=4.5)
     ax.set(xlabel=table["x_label"][0], ylabel="Observed share, with 95% interval")
 
 

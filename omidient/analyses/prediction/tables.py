@@ -21,7 +21,7 @@ FEWEST_IN_BIN = 10
 
 
 def calibration(mdata: MuData, *, use_rep: str | None = None) -> pd.DataFrame:
-    """Columns: `predicted`, `observed` with its `lower` and `upper` 95% bound, `n`, `x_label`, `title`.
+    """Columns: `predicted`, `observed` with `lower` and `upper` (95%), `n`, `colour`, `x_label`, `title`.
 
     Of two classes, the second one's probabilities are binned; of more, those of every class.
     """
@@ -32,10 +32,9 @@ def calibration(mdata: MuData, *, use_rep: str | None = None) -> pd.DataFrame:
     for _, part in table.groupby(bins):
         bounds = binomtest(int(part["observed"].sum()), len(part)).proportion_ci(method="wilson")
         rows.append((part["probability"].mean(), part["observed"].mean(), *bounds, len(part)))
-    return pd.DataFrame(rows, columns=["predicted", "observed", "lower", "upper", "n"]).assign(
-        x_label=f"Predicted probability of {short(table['class'].iloc[0], 24) if single else 'a class'}",
-        title=title,
-    )
+    of = short(table["class"].iloc[0], 24) if single else "a class"
+    points = pd.DataFrame(rows, columns=["predicted", "observed", "lower", "upper", "n"])
+    return coloured(points.assign(x_label=f"Predicted probability of {of}", title=title), "x_label")
 
 
 def roc(mdata: MuData, *, use_rep: str | None = None) -> pd.DataFrame:

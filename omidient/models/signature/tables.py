@@ -4,6 +4,7 @@ import pandas as pd
 from mudata import MuData
 
 from ...plotting.colours import BLUE, GREY
+from ...plotting.columns import coloured
 from ...results import Fit
 from ...results.findings import SCORES
 
@@ -13,8 +14,8 @@ def signature_sizes(mdata: MuData, *, use_rep: str = "X_signature") -> pd.DataFr
     fit = Fit.behind(mdata, use_rep)
     table, summary = fit.table("sizes", "signature"), fit["summary"].iloc[0]
     everything, table, size = table.iloc[-1], table[:-1], summary["n_features"]
-    return table.assign(
-        colour=table["chosen"].map({True: BLUE, False: GREY}),
+    table = table.assign(size=pd.Categorical.from_codes(1 - table["chosen"], pd.Index(["Chosen", "Other"])))
+    return coloured(table, "size", {"Chosen": BLUE, "Other": GREY}).assign(
         score_of_all=everything["score"],
         all_label=f"All {everything['n_features']:,} features",
         y_label=f"Held-out {SCORES[summary['metric']][0]}",
