@@ -45,4 +45,4 @@ html_theme = "sphinx_book_theme"
 html_title = f"omidient {release}"
 html_static_path = ["_static"]
 html_css_files = ["site.css"]
-html_theme_options = {"home_page_in_toc": True, "use_fullscreen_button": False}
+html_theme_options = {"home_page_in_toc": True, "use_fullscreen_button": False, "navbar_persistent": []}

@@ -9,6 +9,7 @@ from sphinx.application import Sphinx
 
 EXECUTED = ("vignettes/", "docs/plots")
 NOTEBOOK = "---\nfile_format: mystnb\nkernelspec: {name: python3, display_name: Python}\n---\n"
+SHORT_NUMBERS = "import pandas\npandas.options.display.precision = 3\n"
 # A picture right under a Python block is a stored copy of what the block draws.
 EXAMPLE = re.compile(
     r"(?P<skipped><!-- not run: [^\n]*\n)?^```(?P<language>python|sh)\n(?P<code>.*?)^```\n"
@@ -49,7 +50,7 @@ def contents(readme: str) -> str:
 def prepare(app: Sphinx, page: str, source: list[str]) -> None:
     text = R_TUTORIAL.sub(r'<a href="\2r/articles/\3.html">\1</a>', source[0])
     if page.startswith(EXECUTED):
-        text = NOTEBOOK + EXAMPLE.sub(as_cells, text)
+        text = NOTEBOOK + cell(SHORT_NUMBERS, tags=["remove-cell"]) + EXAMPLE.sub(as_cells, text)
     source[0] = text + contents(text) if page == app.config.root_doc else text
 
 
