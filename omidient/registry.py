@@ -60,6 +60,8 @@ class Analysis(Entry):
     stores: str | None = None
     result_in_r: str | None = None
     needs_model: bool = False
+    # If not, a result from before the fit is shown with the fit's own.
+    needs_fit: bool = True
     # Whether it describes the omics' own structure, which a latent that is a prediction lacks.
     of_structure: bool = False
 
@@ -95,6 +97,8 @@ ENTRIES: list[Method | Analysis] = [
              plots={"calibration": "plotCalibration", "roc": "plotROC", "confusion": "plotConfusion"}),
     Analysis("maps", ".analyses.maps", "", namespace=None,
              plots={"pca": "plotLatents", "umap": "plotLatents"}),
+    Analysis("sample_qc", ".analyses.quality", "sampleQC", namespace="pp", usual="sample_qc", needs_fit=False,
+             result_in_r="quality", printed=("problems",), plots={"sample_qc": "plotSampleQC"}),
     Analysis("subtypes", ".analyses.subtyping", "findSubtypes", usual="subtypes", of_structure=True,
              printed=("summary",), plots={"choice_of_k": "plotChoiceOfK", "markers": "plotMarkers"}),
     Analysis("assign_subtypes", ".analyses.assignment", "assignSubtypes", own_command="predict"),

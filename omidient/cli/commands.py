@@ -100,13 +100,17 @@ def demo(
 
 @command
 def check(data: Data, omics: Omics) -> None:
-    """Show what a fit would make of a cohort, without training."""
+    """Show what a fit would make of a cohort, and look for swapped or failed samples."""
     source = Source(data, omics, least_tables=1)
     mdata = source.read()
     overview = om.pp.check(mdata, **source.selection)
     typer.echo(f"Clinical columns: {', '.join(mdata.obs.columns) or 'none'}\n")
     typer.echo(replace(overview, problems=[Shell().spell(problem) for problem in overview.problems]))
-    raise typer.Exit(1 if overview.problems else 0)
+    if overview.problems:
+        raise typer.Exit(1)
+    from .summary import of_samples
+
+    typer.echo(f"\n{of_samples(mdata, source.selection)}")
 
 
 @command

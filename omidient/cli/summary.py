@@ -1,12 +1,19 @@
 """What a command prints."""
 
+from collections.abc import Mapping
+from typing import Any
+
 import numpy as np
 import pandas as pd
 from mudata import MuData
 
+import omidient as om
+
 from .. import registry
 from ..results import Fit, Result
 from ..results.findings import Findings
+from ..wording import NotApplicableError
+from .spelling import Shell
 
 _HEADINGS = {
     "n_samples": "samples",
@@ -47,7 +54,22 @@ def of_analyses(findings: Findings) -> str:
     printed = (
         (findings[entry.result], name) for entry in registry.analyses().values() for name in entry.printed
     )
-    return "\n".join(top_of(result[name]) for result, name in printed if result)
+    return "\n".join(top_of(result[name]) for result, name in printed if result and len(result[name]))
+
+
+def of_samples(mdata: MuData, selection: Mapping[str, Any]) -> str:
+    """All that `om.pp.sample_qc` finds, and how much it could."""
+    try:
+        problems = om.pp.sample_qc(mdata, **selection, key_added=(key := "omidient_check"))
+    except NotApplicableError as reason:
+        return Shell().spell(reason)
+    omics = Result.read(mdata, "sample_qc", "", key)["omics"]
+    shares = ", ".join(f"{row['omic']} {row['power']:.0%}" for row in omics.to_dict("records"))
+    found = problems.fillna({"sample": "-", "partner": "-"}).to_string(
+        index=False, float_format="{:.1f}".format
+    )
+    verdict = f"Look at these samples:\n{found}" if len(problems) else "No sample stands out."
+    return f"{verdict}\nThe share of swaps that would show: {shares}."
 
 
 def agreement_with_pam50(mdata: MuData, use_rep: str, seed: int) -> str:

@@ -4,6 +4,7 @@ from typing import NamedTuple
 
 from mudata import MuData
 
+from .. import registry
 from ..wording import OutdatedError
 from .fit import Fit
 from .inputs import unchanging
@@ -39,12 +40,16 @@ class Findings:
         self.mdata, self.use_rep, self.fit = mdata, use_rep, Fit.behind(mdata, use_rep)
         self.current: dict[str, Result] = {}
         self.outdated: dict[str, OutdatedError] = {}
+        results = {result.key: result for result in Result.all(mdata) if result.use_rep == use_rep}
+        for entry in registry.analyses().values():
+            if not entry.needs_fit and (result := Result.find(mdata, entry.result, use_rep)):
+                results[usual_key(entry.result, use_rep)] = result
         with unchanging(mdata):
-            for result in Result.all(mdata):
-                if result.use_rep == use_rep and (changed := result.changed):
-                    self.outdated[result.key] = result.outdated(changed)
-                elif result.use_rep == use_rep:
-                    self.current[result.key] = result
+            for key, result in results.items():
+                if changed := result.changed:
+                    self.outdated[key] = result.outdated(changed)
+                else:
+                    self.current[key] = result
 
     def __getitem__(self, analysis: str) -> Result | None:
         return self.current.get(usual_key(analysis, self.use_rep))

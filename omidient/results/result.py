@@ -32,6 +32,9 @@ class Result(Record):
     def find(cls, mdata: MuData, analysis: str, use_rep: str, key: str | None = None) -> Self | None:
         """The stored result, current or not."""
         record = read_record(mdata, key or usual_key(analysis, use_rep))
+        if not (record or key or getattr(registry.verb(analysis), "needs_fit", True)):
+            earlier = read_record(mdata, usual_key(analysis, ""))
+            record = None if earlier and earlier.use_rep else earlier
         return cls(**vars(record)) if record and record.method == analysis else None
 
     @classmethod

@@ -7,24 +7,28 @@ import pandas as pd
 from scipy.stats import median_abs_deviation
 
 from .problems import Problem
-from .profiles import Profiles
+from .profiles import Profiles, unit_rows
 
 FEWEST_SAMPLES, FEWEST_FEATURES = 12, 20
+MOST_COMPONENTS = 15
 # An outlier is so many robust standard deviations out, and so many times as far as the typical sample.
-OUTLYING, FAR = 4.0, 2.0
+OUTLYING, FAR = 5.5, 2.0
 
 
 def outliers(name: str, omic: Profiles, samples: pd.Index) -> Iterator[Problem]:
-    """Samples far from the cohort's centre, by the mean absolute z-score, which a few features cannot sway."""
-    if len(omic.rows) < FEWEST_SAMPLES or len(omic.features) < FEWEST_FEATURES:
-        return
-    measured = np.count_nonzero(~np.isnan(omic.scores), axis=1)
-    judged = measured >= FEWEST_FEATURES
+    """Samples far from the centre, or from the leading components, along which sound ones differ too."""
+    measured = ~np.isnan(omic.scores)
+    judged = measured.sum(axis=1) >= FEWEST_FEATURES
     if judged.sum() < FEWEST_SAMPLES:
         return
-    distance = np.log(np.maximum(np.nansum(np.abs(omic.scores), axis=1)[judged] / measured[judged], 1e-6))
-    distance -= np.median(distance)
-    z = distance / max(median_abs_deviation(distance, scale="normal"), 0.02)
-    for k in np.flatnonzero((z > OUTLYING) & (distance > np.log(FAR))):
-        note = f"{np.exp(distance[k]):.1f} times as far from the centre as the typical sample"
-        yield Problem(samples[omic.rows[judged][k]], name, "outlier", None, z[k], note)
+    scores, measured = np.nan_to_num(omic.scores[judged]), measured[judged]
+    axes = unit_rows(omic.spectrum[1][:, : min(MOST_COMPONENTS, min(scores.shape) // 6)].T @ omic.normal)
+    # A few wild features cannot sway a mean of absolute values.
+    sums = [np.abs(part).sum(axis=1, where=measured) for part in (scores, scores - scores @ axes.T @ axes)]
+    distance = np.log(np.maximum(sums / measured.sum(axis=1), 1e-3))
+    distance -= np.median(distance, axis=1, keepdims=True)
+    z = distance / np.maximum(median_abs_deviation(distance, axis=1, scale="normal"), 0.02)[:, None]
+    z[distance < np.log(FAR)] = 0
+    for k in np.flatnonzero(z.max(axis=0) > OUTLYING):
+        note = f"{np.exp(distance[:, k].max()):.1f} times as far from the others as the typical sample"
+        yield Problem(samples[omic.rows[judged][k]], name, "outlier", None, z[:, k].max(), note)

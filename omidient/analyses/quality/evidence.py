@@ -31,6 +31,9 @@ class Evidence:
         for (a, b), pair in pairs.items():
             between[a, b] = np.zeros((len(subjects),) * 2, np.float32)
             between[a, b][np.ix_(pair.first.rows, pair.second.rows)] = _log_ratios(pair, subjects)
+            # Any sample of its subject vouches for a label.
+            among_kin = np.where(subjects[:, None] == subjects, between[a, b], -np.inf)
+            np.fill_diagonal(between[a, b], np.maximum(among_kin.max(axis=0), among_kin.max(axis=1)))
             between[b, a] = between[a, b].T
         return cls(between, subjects)
 

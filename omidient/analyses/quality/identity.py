@@ -7,12 +7,12 @@ import numpy as np
 
 from .evidence import Evidence
 
-# Before the data is seen: the share of an omic's samples that are swapped in pairs, and otherwise mislabelled.
-SWAPPED, STRAYED = 0.02, 0.004
+# Before the data is seen: the shares of samples that are swapped in pairs, and otherwise mislabelled.
+SWAPPED, STRAYED = 0.05, 0.002
 # The weight of those guesses, in samples.
 PRIOR_SAMPLES = 50
 # The probability from which a partner is named, and from which a sample without one is.
-LIKELY, SURE = 0.6, 0.99
+LIKELY, SURE = 0.5, 0.99
 # The log likelihood ratio by which the other omics must favour one of two.
 DECISIVE = 3.0
 NOBODY = -1
@@ -68,7 +68,20 @@ def claims_of(omic: str, ratios: np.ndarray, rows: np.ndarray, subjects: np.ndar
             claims.append(Claim(omic, i, source, False, ratios[i, source] - ratios[i, i]))
         elif own[k] / total[k] < 1 - SURE:
             claims.append(Claim(omic, i, NOBODY, False, -ratios[i, i]))
-    return claims
+    return claims + _closing(claims, ratios, rows)
+
+
+def _closing(claims: list[Claim], ratios: np.ndarray, rows: np.ndarray) -> list[Claim]:
+    """A chain of one-way errors is a cycle if the sample that it ends on fits its start."""
+    holders = {claim.source: claim.sample for claim in claims if claim.source != NOBODY}
+    closing = []
+    for end in sorted(set(rows) & holders.keys() - {claim.sample for claim in claims}):
+        start = end
+        while start in holders:
+            start = holders[start]
+        if (gain := ratios[end, start] - ratios[end, end]) > DECISIVE:
+            closing.append(Claim(claims[0].omic, end, start, False, gain))
+    return closing
 
 
 def blamed(claims: list[Claim], evidence: Evidence) -> list[Claim]:
@@ -108,5 +121,8 @@ def power(ratios: np.ndarray, rows: np.ndarray) -> float:
     """The share of all possible swaps among `rows` that would be found, were it the only one."""
     block = ratios[np.ix_(rows, rows)]
     own, n = np.diag(block), len(rows)
-    found = own[:, None] + own - block - block.T > np.log(n / SWAPPED * LIKELY / (1 - LIKELY))
+    unswapped = np.logaddexp(block, np.log(STRAYED))
+    # A lone swap leaves the estimated share of swaps low.
+    share = (2 + PRIOR_SAMPLES * SWAPPED) / (n + PRIOR_SAMPLES)
+    found = own[:, None] + own - unswapped - unswapped.T > np.log(n / share)
     return float(found.sum() / (n * (n - 1)))

@@ -50,10 +50,10 @@ def check_labels(
     for name in evidence.omics:
         rows = profiles[name].rows
         ratios = evidence.against_others(name, rows)
+        kin, compared = subjects[rows, None] == subjects, ratios.any(axis=0)
         claims += claims_of(name, ratios, rows, subjects)
         powers[name] = power(ratios, rows)
-        compared = ratios.any(axis=0)
-        best = np.where((subjects[rows, None] != subjects) & compared, ratios[rows], -np.inf).max(axis=1)
+        best = np.where(~kin & compared, ratios[rows], -np.inf).max(axis=1)
         own = np.where(compared[rows], ratios[rows, rows], np.nan)
         matches += zip(samples[rows], [name] * len(rows), own / DIGITS, best / DIGITS, strict=True)
     claims = blamed(claims, evidence)

@@ -31,7 +31,10 @@ def lines(result: Result) -> list[Line]:
         either = rows["note"].str.contains("no third omic tells")
         if problem in OF_SAMPLES:
             joined = rows.assign(joint=either.map({True: " or ", False: " and "})).sort_values("omic")
-            omics = [part["joint"].iloc[0].join(part["omic"]) for _, part in joined.groupby("sample", observed=True)]
+            omics = [
+                part["joint"].iloc[0].join(part["omic"])
+                for _, part in joined.groupby("sample", observed=True)
+            ]
             for names in sorted(set(omics)):
                 count = omics.count(names)
                 found.append(Line(names, f"{count:,} sample{'s' * (count > 1)} {OF_SAMPLES[problem]}"))

@@ -1,7 +1,6 @@
 """Find mislabelled and badly measured samples."""
 
 from collections.abc import Sequence
-from dataclasses import replace
 
 import numpy as np
 import pandas as pd
@@ -103,7 +102,6 @@ def _checked(
             continue
         omic = given.loaded()
         scaler = Scaler.learn(omic, kinds[name])
-        scaler.scale.check(name, omic, cohort.samples)
         if not scaler.sd.any():
             continue
         profiles[name], stored[name] = Profiles.of(omic, scaler), given.rows[omic.present].argsort()
@@ -117,7 +115,9 @@ def _checked(
     # As categories, ids with gaps can be written to a file.
     ids = pd.CategoricalDtype(cohort.samples)
     table = pd.DataFrame(problems, columns=Problem._fields)
-    table = table.astype({"sample": ids, "omic": str, "problem": str, "partner": ids, "score": float, "note": str})
+    table = table.astype(
+        {"sample": ids, "omic": str, "problem": str, "partner": ids, "score": float, "note": str}
+    )
     summary = [(name, omic.present.sum(), labels.power.get(name, 0.0)) for name, omic in cohort.omics.items()]
     return {
         "problems": table,

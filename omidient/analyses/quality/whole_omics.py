@@ -54,7 +54,7 @@ def shifted(pairs: Pairs, stored: Mapping[str, np.ndarray], samples: pd.Index) -
             "shifted",
             None,
             z,
-            f"all or most ids are off by {abs(shift)}: {samples[sample]} holds the values of {samples[source]}"
+            f"all or most ids are off by {abs(shift)}: {samples[sample]} has the values of {samples[source]}"
             + undecided(name, [other for other in mended if other in found]),
         )
         for name, (z, shift, sample, source, mended) in found.items()
