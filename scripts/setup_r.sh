@@ -3,7 +3,7 @@
 set -euo pipefail
 
 cran=(reticulate Matrix ggplot2 survival testthat withr callr processx roxygen2 lintr knitr rmarkdown)
-bioconductor=(limma MultiAssayExperiment org.Hs.eg.db GO.db BiocStyle)
+bioconductor=(limma edgeR SingleCellExperiment MultiAssayExperiment org.Hs.eg.db GO.db BiocStyle)
 programs=(Rscript pandoc qpdf chromium chromedriver)
 
 missing() {

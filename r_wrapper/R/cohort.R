@@ -16,6 +16,8 @@ asCohort <- function(x) {
         cohortOfMultiAssay(x)
     } else if (is(x, "OmidientFit")) {
         cohortOfFit(x)
+    } else if (is(x, "SingleCellExperiment")) {
+        cohortOfList(withAltExps(x))
     } else if (is.character(x) && length(x) == 1L) {
         callPython("cohorts.read", path = path.expand(unname(x)))
     } else if ((is.list(x) || is(x, "SimpleList")) && is.null(dim(x))) {
@@ -23,7 +25,8 @@ asCohort <- function(x) {
     } else {
         fail(
             "Expected a MultiAssayExperiment, a named list of ",
-            "SummarizedExperiments or matrices, or the path of an .h5mu file, ",
+            "SummarizedExperiments or matrices, a SingleCellExperiment or the ",
+            "path of an .h5mu file, ",
             "not an object of class ", quoted(class(x)[[1]]), ". ",
             "readOmics() reads tables from files."
         )
@@ -35,6 +38,9 @@ cohortOfList <- function(experiments) {
     if (!length(names) || !all(nzchar(names)) || anyDuplicated(names)) {
         fail("Give each omic a name of its own: list(mrna = ..., meth = ...).")
     }
+    if (length(names) == 1L && length(altExpsOf(experiments[[1]]))) {
+        return(cohortOfList(withAltExps(experiments[[1]], names)))
+    }
     omics <- Map(asOmic, experiments, names)
     Map(requireIds, omics, names)
     callPython(
@@ -44,46 +50,11 @@ cohortOfList <- function(experiments) {
         bare = !vapply(experiments, is, NA, "SummarizedExperiment")
     )
     ids <- unique(unlist(lapply(omics, `[[`, "patients")))
-    list(patients = data.frame(row.names = ids), omics = omics)
-}
-
-asOmic <- function(experiment, name) {
-    if (length(dim(experiment)) != 2L) {
-        fail(
-            "Omic ", quoted(name), " must be a SummarizedExperiment or a ",
-            "matrix, not of class ", quoted(class(experiment)[[1]]), "."
-        )
-    }
-    omic <- list(
-        patients = as.character(colnames(experiment)),
-        features = as.character(rownames(experiment))
-    )
-    if (is(experiment, "SummarizedExperiment")) {
-        omic$assays <- as.list(assays(experiment, withDimnames = FALSE))
-        omic$colData <- colData(experiment)
-        omic$rowData <- rowData(experiment)
-    } else {
-        omic$assays <- list(bareAssay(experiment))
-    }
-    names(omic$assays) <- assayLabels(omic$assays)
-    omic$main <- names(omic$assays)[1]
-    omic
-}
-
-# The values of anything that is not a SummarizedExperiment.
-bareAssay <- function(experiment) {
-    holdsAssays <- is(experiment, "eSet") || is(experiment, "RaggedExperiment")
-    if (holdsAssays) assay(experiment) else experiment
-}
-
-# Unnamed assays are called X, X2, X3...
-assayLabels <- function(assays) {
-    labels <- sub("^X1$", "X", sprintf("X%d", seq_along(assays)))
-    named <- nzchar(names(assays))
-    replace(labels, named, names(assays)[named])
+    list(patients = joinedColData(omics, ids), omics = omics)
 }
 
 requireIds <- function(omic, name) {
+    requireRectangular(omic, name)
     if (!length(omic$assays)) {
         fail("Omic ", quoted(name), " has no assay.")
     }
@@ -109,8 +80,9 @@ requireOneAliquot <- function(omic, name) {
             if (length(columns)) {
                 c(" Those of ", quoted(repeated[1]), ": ", quoted(columns), ".")
             },
-            " Keep one aliquot for each patient (the tumour, say), or give ",
-            "each an id of its own."
+            " Keep one aliquot for each patient (the tumour, say). To use ",
+            "them all, give each sample a column name of its own, the same in ",
+            "every omic."
         )
     }
 }
@@ -145,6 +117,7 @@ perOmic <- function(option, omics, what) {
 }
 
 withOneAssay <- function(omic, name, assay) {
+    requireRectangular(omic, name)
     if (is.na(assay)) {
         assay <- intersect(c(omic$main, names(omic$assays)), names(omic$assays))
         assay <- utils::head(assay, 1L)
@@ -163,6 +136,14 @@ withOneAssay <- function(omic, name, assay) {
 # left out: nothing that a fit does can use them.
 plainCohort <- function(cohort) {
     cohort$patients <- plainTable(cohort$patients, rownames(cohort$patients))
+    cohort <- bySample(cohort)
+    unused <- unlist(lapply(cohort$omics, `[[`, "unusedAltExps"))
+    if (length(unused <- setdiff(unused, names(cohort$omics)))) {
+        message(
+            "The altExps ", quoted(unused), " are not used. To use them, add ",
+            "each as an omic, or give the SingleCellExperiment alone."
+        )
+    }
     cohort$omics <- Map(plainOmic, cohort$omics, names(cohort$omics))
     cohort
 }
@@ -170,6 +151,7 @@ plainCohort <- function(cohort) {
 plainOmic <- function(omic, name) {
     requireIds(omic, name)
     requireOneAliquot(omic, name)
+    omic$unusedAltExps <- NULL
     omic$assays <- lapply(omic$assays, plainAssay, name)
     omic$colData <- plainTable(omic$colData, size = length(omic$patients))
     omic$rowData <- plainTable(omic$rowData, size = length(omic$features))

@@ -55,7 +55,12 @@ addLatents <- function(x, fit, block = "joint", corrected = TRUE) {
         fail("`x` already has the experiment ", quoted(key), ". Remove it.")
     }
     experiment <- latentExperiment(fit, block, corrected)
-    ids <- intersect(rownames(colData(x)), colnames(experiment))
+    ids <- primary <- intersect(rownames(colData(x)), colnames(experiment))
+    subjects <- as.character(colData(fit)[[subjectKey]])
+    if (length(ids) < sum(known <- subjects %in% rownames(colData(x)))) {
+        ids <- colnames(experiment)[known]
+        primary <- subjects[known]
+    }
     if (!length(ids)) {
         fail("`x` has none of the fit's patients. predict() places new ones.")
     }
@@ -63,7 +68,7 @@ addLatents <- function(x, fit, block = "joint", corrected = TRUE) {
     metadata(x)[names(entries)] <- entries
     experiments <- as.list(experiments(x))
     experiments[[key]] <- experiment[, ids]
-    added <- DataFrame(assay = factor(key), primary = ids, colname = ids)
+    added <- DataFrame(assay = factor(key), primary = primary, colname = ids)
     MultiAssayExperiment(
         experiments, colData(x), rbind(sampleMap(x), added), metadata(x)
     )

@@ -18,7 +18,9 @@ cohortOfMultiAssay <- function(x) {
         latents = lapply(names[learnt], function(name) {
             rows <- match(rownames(colData(x)), patientsOf(name))
             values <- t(assay(experiments[[name]], "latent"))
-            list(values = values[rows, , drop = FALSE])
+            latent <- list(values = values[rows, , drop = FALSE])
+            latent$bySample <- if (anyDuplicated(patientsOf(name))) values
+            latent
         }),
         metadata = metadata(x)
     )
@@ -32,6 +34,59 @@ underPatientIds <- function(omic, patients) {
         omic$patients <- patients
     }
     omic
+}
+
+# The column that Python takes for each sample's subject.
+subjectKey <- "omidient_subject"
+
+# Where a patient has several columns in an omic, and the omics call a sample by
+# one name, the cohort gets a row for each sample.
+bySample <- function(cohort) {
+    patients <- lapply(cohort$omics, `[[`, "patients")
+    columns <- lapply(cohort$omics, function(omic) {
+        own <- omic$colData[["colname"]]
+        if (is.null(own)) omic$patients else as.character(own)
+    })
+    repeats <- any(vapply(patients, anyDuplicated, 1L) > 0L)
+    if (!repeats || !namedAlike(columns, patients)) {
+        return(cohort)
+    }
+    map <- unique(data.frame(id = unlist(columns), primary = unlist(patients)))
+    rows <- match(map$primary, rownames(cohort$patients))
+    map <- map[order(rows), ]
+    rows <- sort(rows)
+    message(
+        "The sampleMap has ", nrow(map), " samples of ", length(unique(rows)),
+        " patients. Each sample is a row, and its patient is its subject."
+    )
+    cohort$patients <- cohort$patients[rows, , drop = FALSE]
+    rownames(cohort$patients) <- map$id
+    cohort$patients[[subjectKey]] <- map$primary
+    for (name in names(columns)) {
+        cohort$omics[[name]]$patients <- columns[[name]]
+    }
+    for (name in names(cohort$latents)) {
+        latent <- cohort$latents[[name]]
+        cohort$latents[[name]] <- list(values = if (is.null(latent$bySample)) {
+            latent$values[rows, , drop = FALSE]
+        } else {
+            own <- match(map$id, rownames(latent$bySample))
+            latent$bySample[own, , drop = FALSE]
+        })
+    }
+    cohort
+}
+
+# Whether column names pair the omics' samples. Aliquot barcodes do not, and
+# nothing else tells which of a patient's columns go together.
+namedAlike <- function(columns, patients) {
+    ids <- unlist(columns)
+    ofOnePatient <- all(unlist(patients) == unlist(patients)[match(ids, ids)])
+    ofOnePatient && all(vapply(seq_along(columns), function(i) {
+        elsewhere <- intersect(patients[[i]], unlist(patients[-i]))
+        paired <- unique(patients[[i]][columns[[i]] %in% unlist(columns[-i])])
+        !anyDuplicated(columns[[i]]) && 2 * length(paired) >= length(elsewhere)
+    }, NA))
 }
 
 multiAssayOfCohort <- function(cohort) {
@@ -78,7 +133,8 @@ withAssay <- function(x, name, values) {
     for (omic in names(values)) {
         experiment <- x[[omic]]
         if (!is(experiment, "SummarizedExperiment")) {
-            experiment <- SummarizedExperiment(list(X = bareAssay(experiment)))
+            experiment <- plainOmic(asOmic(experiment, omic), omic) |>
+                experimentOfOmic()
         }
         dimnames(values[[omic]]) <- dimnames(experiment)
         assay(experiment, name) <- values[[omic]]

@@ -2,6 +2,7 @@
 
 # What each result is called here and in Python.
 analyses <- c(
+    quality = "sample_qc",
     subtypes = "subtypes",
     validation = "validation",
     differential = "differential",
@@ -18,6 +19,7 @@ analyses <- c(
 
 # The function that stores each.
 functions <- c(
+    sample_qc = "sampleQC",
     subtypes = "findSubtypes",
     validation = "validateSubtypes",
     differential = "testDifferential",
