@@ -76,7 +76,7 @@ def analyse(
     >>> mdata = om.datasets.simulate(n_samples=60, n_features={"mrna": 40, "meth": 30})
     >>> model = om.tl.omidient(mdata, n_steps=20, progress=False)
     >>> list(om.tl.analyse(mdata, model, k=4).query("done")["analysis"])
-    ['sample_qc', 'subtypes', 'biomarkers', 'top_features', 'associate']
+    ['subtypes', 'sample_qc', 'biomarkers', 'top_features', 'associate']
     """
     use_rep = use_rep or (f"X_{model.key}" if model else DEFAULT_LATENT)
     draft, fit = Draft(mdata, "analyses", use_rep), Fit.behind(mdata, use_rep)

@@ -17,6 +17,7 @@ from omidient.analyses.maps.plots import umap as umap
 from omidient.analyses.prediction.plots import calibration as calibration
 from omidient.analyses.prediction.plots import confusion as confusion
 from omidient.analyses.prediction.plots import roc as roc
+from omidient.analyses.quality.plots import sample_qc as sample_qc
 from omidient.analyses.shapley.plots import shapley as shapley
 from omidient.analyses.subtyping.plots import choice_of_k as choice_of_k
 from omidient.analyses.subtyping.plots import markers as markers

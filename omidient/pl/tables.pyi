@@ -17,6 +17,7 @@ from omidient.analyses.maps.tables import umap as umap
 from omidient.analyses.prediction.tables import calibration as calibration
 from omidient.analyses.prediction.tables import confusion as confusion
 from omidient.analyses.prediction.tables import roc as roc
+from omidient.analyses.quality.tables import sample_qc as sample_qc
 from omidient.analyses.shapley.tables import shapley as shapley
 from omidient.analyses.subtyping.tables import choice_of_k as choice_of_k
 from omidient.analyses.subtyping.tables import markers as markers

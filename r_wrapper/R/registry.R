@@ -2,8 +2,8 @@
 
 # What each result is called here and in Python.
 analyses <- c(
-    quality = "sample_qc",
     subtypes = "subtypes",
+    quality = "sample_qc",
     validation = "validation",
     differential = "differential",
     biomarkers = "biomarkers",
@@ -19,8 +19,8 @@ analyses <- c(
 
 # The function that stores each.
 functions <- c(
-    sample_qc = "sampleQC",
     subtypes = "findSubtypes",
+    sample_qc = "sampleQC",
     validation = "validateSubtypes",
     differential = "testDifferential",
     biomarkers = "findBiomarkers",

@@ -6,7 +6,7 @@ import omidient as om
 def test_runs_all_that_is_asked_for(analysed):
     steps = analysed.uns["omidient_analyses"]["steps"]
     names = {"subtypes", "biomarkers", "top_features", "survival", "associate", "evaluate", "shapley"}
-    assert set(steps["analysis"][steps["done"]]) == names | {"enrichment"}
+    assert set(steps["analysis"][steps["done"]]) == names | {"enrichment", "sample_qc"}
     assert all(f"omidient_{name}" in analysed.uns for name in steps["analysis"])
 
 

@@ -49,7 +49,7 @@ def test_in_a_browser_images_render_nothing_is_fetched_and_names_stay_text(page,
     browser.execute_cdp_cmd("Emulation.setDeviceMetricsOverride", phone)
     browser.get(page.as_uri())
     widths = browser.execute_script("return [...document.images].map(image => image.naturalWidth)")
-    assert len(widths) == 18
+    assert len(widths) == 19
     assert all(widths)
     events = [json.loads(entry["message"])["message"] for entry in browser.get_log("performance")]
     requests = [event["params"] for event in events if event["method"] == "Network.requestWillBeSent"]

@@ -17,9 +17,8 @@ def sample_qc(canvas: Canvas, table: pd.DataFrame) -> None:
     axes = canvas.panels(n_omics, width=3.3, height=2.8, n_columns=2 if n_omics == 4 else 3)
     for ax, (omic, points) in zip(axes, table.groupby("omic", observed=True), strict=True):
         sizes = 7 + 15 * (points["problem"] != "in order")
-        ax.scatter(
-            points["own"], points["best_other"], sizes, points["colour"], linewidths=0, rasterized=True
-        )
+        dots = {"s": sizes, "c": points["colour"], "linewidths": 0, "rasterized": len(points) > 500}
+        ax.scatter(points["own"], points["best_other"], **dots)
         ax.set(title=omic, xlim=ax.get_xlim(), ylim=ax.get_ylim())
         ax.set(xlabel="Evidence for its own patient (log10)", ylabel="For the best other patient")
         ax.axline((0, 0), slope=1, color=GREY, linewidth=0.6, linestyle="--", zorder=0)
