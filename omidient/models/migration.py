@@ -2,6 +2,7 @@
 
 from typing import Any
 
+from .bayescoop.migration import upgrade as upgrade_bayescoop
 from .omidient.migration import upgrade as upgrade_omidient
 
 
@@ -14,6 +15,8 @@ def upgraded(content: dict[str, Any]) -> dict[str, Any]:
         upgrade_omidient(content["state"])
     if "predictor" in content["state"]:
         content["state"] = {"calibration": None, "taught": None} | content["state"]
+    if "question" in content["state"] and "calibration" in content["state"]:
+        upgrade_bayescoop(content["state"])
     return content
 
 

@@ -3,7 +3,7 @@
 plotEffects <- function(fit, nFeatures = 20) {
     table <- bayesTable(fit, "effects", n_features = wholeNumber(nFeatures))
     used <- paste0("  ", percent(table$frequency))
-    labels <- paste0(shortened(table$feature), used[!is.na(table$frequency)])
+    labels <- paste0(table$label, used[!is.na(table$frequency)])
     ggplot(table, aes(.data$mean, .data$row, colour = .data$omic)) +
         geom_vline(xintercept = 0, linewidth = 0.3) +
         geom_linerange(

@@ -14,12 +14,15 @@
 #' @param harmonise Whether `newdata` is ten or more patients of another study
 #'   or platform, to be brought into the units of the training data first.
 #' @param type `"response"`, the default for a fit to an outcome;
-#'   `"probabilities"`, for a fit to classes; or `"latent"`.
-#' @param ... For `"response"`, options of the Python model's `predict`.
+#'   `"probabilities"`, for a fit to classes; `"survival"`, for the survival
+#'   curves of [runBayesCOOP()]; or `"latent"`.
+#' @param ... For `"response"`, options of the Python model's `predict`, such as
+#'   `level`. For `"survival"`, the `times`; by default they span the follow-up.
 #' @return `predict()`: for `"response"`, a data frame with a row for each
 #'   patient: the `prediction`, and what else the method's page lists. For
-#'   `"probabilities"`, one with a column for each class. For
-#'   `"latent"`, a patients x dimensions matrix, as [latents()] gives.
+#'   `"probabilities"`, one with a column for each class, and for `"survival"`
+#'   for each time. For `"latent"`, a patients x dimensions matrix, as
+#'   [latents()] gives.
 #'
 #'   `imputeOmics()`: a MultiAssayExperiment with every omic of the fit for
 #'   every patient, in input units, with observed values kept. Its assay
@@ -38,18 +41,23 @@ predict.OmidientFit <- function(object, newdata = object, block = "joint",
                                 assay = NULL, type = NULL, harmonise = FALSE,
                                 ...) {
     supervised <- fitContent(object)$supervised
-    ofOutcome <- if (supervised) c("response", "probabilities")
-    requireKnown(type, c("latent", ofOutcome), "type")
+    verbs <- c(
+        response = "predict", probabilities = "predict_proba",
+        survival = "predict_survival"
+    )
+    requireKnown(type, c("latent", if (supervised) names(verbs)), "type")
     if (supervised && !identical(type, "latent")) {
         if (!missing(block)) {
             fail("`block` applies only with type = \"latent\".")
         }
         cohort <- newCohort(object, newdata, assay)
-        wanted <- identical(type, "probabilities")
-        return(callModel(
-            object, if (wanted) "predict_proba" else "predict", cohort,
+        verb <- verbs[[c(type, "response")[[1]]]]
+        table <- callModel(
+            object, verb, cohort,
             harmonise = isTRUE(harmonise), ...
-        ))
+        )
+        if (verb == "predict_survival") names(table) <- as.numeric(names(table))
+        return(table)
     }
     if (...length()) {
         fail(

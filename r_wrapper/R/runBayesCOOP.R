@@ -1,16 +1,20 @@
 #' Predict an outcome from several omics with BayesCOOP
 #'
-#' Bayesian cooperative learning is sparse regression across omics. It says
+#' Bayesian cooperative learning is sparse regression across omics, here
+#' stacked with ridge regressions for a signal that many features share. It says
 #' which omics and features matter, and how sure each prediction is.
 #'
-#' * `predict()` gives new patients' `prediction`, `lower` and `upper`, from any
-#'   of the omics; `level = 0.8` narrows the interval. The prediction is the
-#'   value of a number or a count, the probability of the second of two classes
-#'   (beside the likelier `label`), or the log relative hazard.
-#' * `featureLoadings()` gives each feature's effect per standard deviation, its
-#'   95% credible interval, and the `frequency` with which draws use it.
+#' * `predict()` gives new patients' `prediction`, from any of the omics: the
+#'   value of a number or a count, the probability of the second of two classes,
+#'   the likeliest of more, or the log relative hazard. `lower` and `upper` bound
+#'   a number, and `class_set` has the classes that cannot be ruled out;
+#'   `level = 0.8` narrows both. `type = "survival"` gives survival curves.
+#' * `featureLoadings()` gives each feature's effect per standard deviation:
+#'   `stacked`, which predictions use, and of the sparse part the 95% credible
+#'   interval and the `frequency` with which draws use the feature.
 #' * `diagnostics()` has the tables `"summary"`, `"inclusion"`, `"covariates"`,
 #'   `"tuning"`, `"draws"` and `"predictions"`, which are made out of fold.
+#'   With covariates, `"added_value"` says what the omics add to them.
 #' * `latents()` gives each omic's contribution to the linear predictor.
 #' * `plotEffects()` draws the largest effects, and `plotPredictions()` the
 #'   out-of-fold predictions against what was observed.
@@ -18,10 +22,9 @@
 #' @inheritParams runOmidient
 #' @param outcome A column of `colData`, or for survival a time and an event
 #'   column. Patients without it are left out of the fit.
-#' @param kind `"continuous"`, `"binary"`, `"count"` or `"survival"`. All but
-#'   `"count"` are recognised.
+#' @param kind `"continuous"`, `"binary"`, `"classes"`, `"count"` or
+#'   `"survival"`. All but `"count"` are recognised.
 #' @param covariates Columns that enter unpenalised. New patients need them too.
-#' @param subject A column that ties repeated samples together.
 #' @param exposure A column to which a count is proportional.
 #' @param mode `"bootstrap"`, the default, draws from the posterior. `"map"`
 #'   makes one quick fit, without credible intervals.
@@ -33,13 +36,15 @@
 #' @param jitter `"prior"`, the default, as in the paper; or `"selection"`, as
 #'   in its authors' package.
 #' @param byOmic Whether each omic has an inclusion rate of its own.
-#' @param nDraws,nFolds The draws that are kept, by default 1000; and the folds
-#'   for tuning and calibration, by default 10.
+#' @param nDraws,nFolds The draws that are kept, by default 200, or 1000 without
+#'   a dense part; and the folds for tuning and calibration, by default 5.
 #' @param clip A new value is held within the feature's usual range, widened
 #'   to at least this many standard deviations from the mean; by default 3.
 #'   `Inf` lets any value through.
 #' @param maxFeatures Of a wider omic, the features most correlated with the
 #'   outcome are kept; by default 5000.
+#' @param dense Whether ridge regressions are stacked with the sparse one. By
+#'   default they are, unless `priorScales` are given.
 #' @param fit A result of `runBayesCOOP()`.
 #' @param nFeatures The number of features to draw.
 #' @return `runBayesCOOP()`: an [OmidientFit]. The plots: a ggplot.
@@ -56,15 +61,15 @@ runBayesCOOP <- function(x, outcome, kind = NULL, covariates = NULL,
                          byOmic = TRUE, nDraws = NULL, nFolds = NULL,
                          clip = NULL, maxFeatures = NULL, omics = NULL,
                          assay = NULL, scale = NULL, seed = 0,
-                         progress = interactive()) {
+                         progress = interactive(), dense = NULL) {
     fitMethod(
         "bayescoop", x, omics, assay, progress,
         outcome = columnNames(outcome), kind = kind,
-        covariates = columnNames(covariates), subject = columnName(subject),
+        covariates = columnNames(covariates), subject = subjectColumn(subject),
         exposure = columnName(exposure), mode = mode, rho = unname(rho),
         prior_scales = unname(priorScales), jitter = jitter, by_omic = byOmic,
         n_draws = wholeNumber(nDraws), n_folds = wholeNumber(nFolds),
         clip = clip, max_features = wholeNumber(maxFeatures), scale = scale,
-        random_state = wholeNumber(seed)
+        dense = dense, random_state = wholeNumber(seed)
     )
 }

@@ -30,18 +30,21 @@ training data. By default, the training data.}
 with the name of the assay that was fitted.}
 
 \item{type}{\code{"response"}, the default for a fit to an outcome;
-\code{"probabilities"}, for a fit to classes; or \code{"latent"}.}
+\code{"probabilities"}, for a fit to classes; \code{"survival"}, for the survival
+curves of \code{\link[=runBayesCOOP]{runBayesCOOP()}}; or \code{"latent"}.}
 
 \item{harmonise}{Whether \code{newdata} is ten or more patients of another study
 or platform, to be brought into the units of the training data first.}
 
-\item{...}{For \code{"response"}, options of the Python model's \code{predict}.}
+\item{...}{For \code{"response"}, options of the Python model's \code{predict}, such as
+\code{level}. For \code{"survival"}, the \code{times}; by default they span the follow-up.}
 }
 \value{
 \code{predict()}: for \code{"response"}, a data frame with a row for each
 patient: the \code{prediction}, and what else the method's page lists. For
-\code{"probabilities"}, one with a column for each class. For
-\code{"latent"}, a patients x dimensions matrix, as \code{\link[=latents]{latents()}} gives.
+\code{"probabilities"}, one with a column for each class, and for \code{"survival"}
+for each time. For \code{"latent"}, a patients x dimensions matrix, as
+\code{\link[=latents]{latents()}} gives.
 
 \code{imputeOmics()}: a MultiAssayExperiment with every omic of the fit for
 every patient, in input units, with observed values kept. Its assay

@@ -30,7 +30,8 @@ runBayesCOOP(
   assay = NULL,
   scale = NULL,
   seed = 0,
-  progress = interactive()
+  progress = interactive(),
+  dense = NULL
 )
 }
 \arguments{
@@ -45,12 +46,15 @@ file.}
 \item{outcome}{A column of \code{colData}, or for survival a time and an event
 column. Patients without it are left out of the fit.}
 
-\item{kind}{\code{"continuous"}, \code{"binary"}, \code{"count"} or \code{"survival"}. All but
-\code{"count"} are recognised.}
+\item{kind}{\code{"continuous"}, \code{"binary"}, \code{"classes"}, \code{"count"} or
+\code{"survival"}. All but \code{"count"} are recognised.}
 
 \item{covariates}{Columns that enter unpenalised. New patients need them too.}
 
-\item{subject}{A column that ties repeated samples together.}
+\item{subject}{The column of \code{colData} that names the patient, where one may
+have several samples. Those then share every fold and permutation, here and
+in later analyses. By default they are recognised; \code{FALSE} takes none to
+repeat.}
 
 \item{exposure}{A column to which a count is proportional.}
 
@@ -69,8 +73,8 @@ in its authors' package.}
 
 \item{byOmic}{Whether each omic has an inclusion rate of its own.}
 
-\item{nDraws, nFolds}{The draws that are kept, by default 1000; and the folds
-for tuning and calibration, by default 10.}
+\item{nDraws, nFolds}{The draws that are kept, by default 200, or 1000 without
+a dense part; and the folds for tuning and calibration, by default 5.}
 
 \item{clip}{A new value is held within the feature's usual range, widened
 to at least this many standard deviations from the mean; by default 3.
@@ -91,24 +95,31 @@ recognised from the values, and reported.}
 \item{seed}{The seed. R's own generator is neither used nor changed.}
 
 \item{progress}{Whether to show a progress bar.}
+
+\item{dense}{Whether ridge regressions are stacked with the sparse one. By
+default they are, unless \code{priorScales} are given.}
 }
 \value{
 \code{runBayesCOOP()}: an \link{OmidientFit}. The plots: a ggplot.
 }
 \description{
-Bayesian cooperative learning is sparse regression across omics. It says
+Bayesian cooperative learning is sparse regression across omics, here
+stacked with ridge regressions for a signal that many features share. It says
 which omics and features matter, and how sure each prediction is.
 }
 \details{
 \itemize{
-\item \code{predict()} gives new patients' \code{prediction}, \code{lower} and \code{upper}, from any
-of the omics; \code{level = 0.8} narrows the interval. The prediction is the
-value of a number or a count, the probability of the second of two classes
-(beside the likelier \code{label}), or the log relative hazard.
-\item \code{featureLoadings()} gives each feature's effect per standard deviation, its
-95\% credible interval, and the \code{frequency} with which draws use it.
+\item \code{predict()} gives new patients' \code{prediction}, from any of the omics: the
+value of a number or a count, the probability of the second of two classes,
+the likeliest of more, or the log relative hazard. \code{lower} and \code{upper} bound
+a number, and \code{class_set} has the classes that cannot be ruled out;
+\code{level = 0.8} narrows both. \code{type = "survival"} gives survival curves.
+\item \code{featureLoadings()} gives each feature's effect per standard deviation:
+\code{stacked}, which predictions use, and of the sparse part the 95\% credible
+interval and the \code{frequency} with which draws use the feature.
 \item \code{diagnostics()} has the tables \code{"summary"}, \code{"inclusion"}, \code{"covariates"},
 \code{"tuning"}, \code{"draws"} and \code{"predictions"}, which are made out of fold.
+With covariates, \code{"added_value"} says what the omics add to them.
 \item \code{latents()} gives each omic's contribution to the linear predictor.
 \item \code{plotEffects()} draws the largest effects, and \code{plotPredictions()} the
 out-of-fold predictions against what was observed.

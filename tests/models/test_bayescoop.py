@@ -221,7 +221,6 @@ BAD = {
     "holds only '1'": {"outcome": "constant"},
     "holds only 'tumour'": {"outcome": "single"},
     "No sample column 'absent'": {"outcome": "absent"},
-    "tells only two apart": {"outcome": "three"},
     "Only 2 of .* differ from the commonest": {"outcome": "rare"},
     "Only 2 of .* have an event": {"outcome": ("time", "rare")},
     "cannot be a covariate": {"covariates": "y"},
@@ -238,7 +237,7 @@ BAD = {
 @pytest.mark.parametrize("message", BAD)
 def test_what_cannot_be_fitted_is_refused(simulate, message):
     mdata = simulate(30, 2)
-    mdata.obs = mdata.obs.assign(constant=1, single="tumour", three=list("xyz") * 10, rare=np.arange(30) < 2)
+    mdata.obs = mdata.obs.assign(constant=1, single="tumour", rare=np.arange(30) < 2)
     with pytest.raises(ValueError, match=message):
         fit(mdata, **BAD[message])
 

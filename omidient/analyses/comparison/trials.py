@@ -43,8 +43,8 @@ def run_trial(template: Model, training: MuData, everyone: MuData, outcome: Outc
 
 
 def _as_numbers(table: pd.DataFrame, outcome: Outcome) -> np.ndarray:
-    """A method predicts either a number, such as a probability, or a class with the margin of its win."""
-    if "margin" not in table:
+    """A method predicts either a number, such as a probability, or a class; of two, with a margin."""
+    if "margin" not in table and outcome.kind != "classes":
         return table["prediction"].to_numpy(float)
     codes = as_classes(table["prediction"]).set_categories(outcome.classes).codes
     return (2 * codes - 1) * table["margin"].to_numpy() if outcome.kind == "binary" else codes

@@ -1,14 +1,14 @@
-"""Training samples, and the standardised terms that are learnt from them: anew in every fold."""
+"""Training samples as arrays: their outcome, their terms, and the part of them that a fold learns from."""
 
-from dataclasses import dataclass
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
 from typing import Self
 
 import numpy as np
 from scipy.special import logit
 
-from ...cohort import blocks
-from ...cohort.disclosure import ends_of
 from .likelihoods import BINARY, CONTINUOUS, COUNT, Response, expand
+from .terms import Terms, edges_of
 
 
 @dataclass(frozen=True)
@@ -48,47 +48,6 @@ class Target:
 
 
 @dataclass(frozen=True)
-class Terms:
-    """The columns of the covariates or of one omic that enter a fit: their moments and allowed z-scores."""
-
-    columns: np.ndarray
-    mean: np.ndarray
-    sd: np.ndarray
-    low: np.ndarray
-    high: np.ndarray
-
-    @classmethod
-    def learn(
-        cls, values: np.ndarray, rows: np.ndarray, score: np.ndarray, most: int | None, clip: float | None
-    ) -> Self:
-        """Keep the columns that vary in five of `rows`; of over `most`, those that best follow `score`."""
-        parts = [_describe(values[rows, part], score) for part in blocks(values.shape[1], len(values))]
-        mean, sd, low, high, covariance = np.hstack([np.empty((5, 0)), *parts])
-        columns = np.flatnonzero(high > low)
-        columns = np.sort(columns[np.argsort(-abs(covariance[columns]) / sd[columns], kind="stable")[:most]])
-        mean, sd, reach = mean[columns], sd[columns], np.inf if clip is None else clip
-        low, high = (low[columns] - mean) / sd, (high[columns] - mean) / sd
-        return cls(columns, mean, sd, np.minimum(low, -reach), np.maximum(high, reach))
-
-    def standardise(self, values: np.ndarray, rows: np.ndarray) -> np.ndarray:
-        scores = (values[np.ix_(rows, self.columns)] - self.mean) / self.sd
-        return np.clip(scores, self.low, self.high, out=scores)
-
-
-def _describe(values: np.ndarray, score: np.ndarray) -> np.ndarray:
-    """Rows: each column's mean, SD, lower and upper end, and its product with `score`."""
-    low, high, _ = ends_of(values)
-    gaps = np.isnan(values)
-    count = np.maximum(len(values) - gaps.sum(axis=0), 2)
-    mean = values.sum(axis=0, dtype=np.float64, where=~gaps) / count
-    centred = values - mean
-    centred[gaps] = 0
-    return np.array(
-        [mean, np.sqrt(np.einsum("ij,ij->j", centred, centred) / (count - 1)), low, high, score @ centred]
-    )
-
-
-@dataclass(frozen=True)
 class Design:
     """Samples as the solver reads them. Block 0 is the intercept and covariates; each omic is another."""
 
@@ -98,15 +57,19 @@ class Design:
     present: np.ndarray  # blocks x samples
 
     @classmethod
-    def of(cls, terms: list[Terms], tables: list[np.ndarray], rows: np.ndarray) -> Self:
+    def of(cls, terms: list[Terms], tables: list[np.ndarray]) -> Self:
         """`tables` are the covariates and then each omic, samples x columns, NaN where missing."""
         edges = edges_of(terms)
-        x = np.ones((edges[-1], len(rows)), np.float32)
+        x = np.ones((edges[-1], len(tables[0])), np.float32)
         for block, table, end in zip(terms, tables, edges[1:], strict=True):
-            x[end - len(block.columns) : end] = block.standardise(table, rows).T
+            x[end - len(block.columns) : end] = block.standardise(table)
         gaps = np.isnan(x)
         x[gaps] = 0
         return cls(x, gaps, edges, np.array([~part.all(axis=0) for part in np.split(gaps, edges[1:-1])]))
+
+    def take(self, terms: np.ndarray, rows: np.ndarray) -> Self:
+        x, gaps = (array[terms].take(rows, axis=1) for array in (self.x, self.gaps))
+        return type(self)(x, gaps, np.searchsorted(terms, self.edges), self.present[:, rows])
 
     def by_block(self, coefficients: np.ndarray) -> np.ndarray:
         """Each block's part of the linear predictor: blocks x samples."""
@@ -114,39 +77,28 @@ class Design:
         return np.array([np.einsum("j,ji->i", b, x) for b, x in zip(*parts, strict=True)])
 
 
-def edges_of(terms: list[Terms]) -> np.ndarray:
-    return np.array([0, *(1 + np.cumsum([len(block.columns) for block in terms]))])
-
-
 @dataclass(frozen=True)
 class Training:
-    """Some `rows` of the training tables, and the terms that were learnt from them alone."""
+    """Some `rows` of all training samples, and the `terms` that were chosen on them alone."""
 
-    tables: list[np.ndarray]
+    everyone: Design
     rows: np.ndarray
-    target: Target
-    terms: list[Terms]
-
-    @classmethod
-    def learn(
-        cls,
-        tables: list[np.ndarray],
-        everyone: Target,
-        rows: np.ndarray,
-        most: int | None,
-        clip: float | None,
-    ) -> Self:
-        target = everyone.take(rows)
-        _, score, _ = target.at(target.baseline)
-        terms = [Terms.learn(table, rows, score, most if v else None, clip) for v, table in enumerate(tables)]
-        return cls(tables, rows, target, terms)
+    terms: np.ndarray
 
     def design(self) -> Design:
-        return Design.of(self.terms, self.tables, self.rows)
+        return self.everyone.take(self.terms, self.rows)
 
     @property
     def others(self) -> np.ndarray:
-        return np.setdiff1d(np.arange(len(self.tables[0])), self.rows)
+        return np.setdiff1d(np.arange(self.everyone.x.shape[1]), self.rows)
 
     def held_out(self) -> Design:
-        return Design.of(self.terms, self.tables, self.others)
+        return self.everyone.take(self.terms, self.others)
+
+    def narrowed(self, kept: np.ndarray) -> Self:
+        return replace(self, terms=self.terms[kept])
+
+
+def in_sample_order(folds: Sequence[Training], parts: Sequence[np.ndarray], axis: int = 0) -> np.ndarray:
+    """Join what each fold says of its held-out samples."""
+    return np.concatenate(parts, axis).take(np.concatenate([fold.others for fold in folds]).argsort(), axis)

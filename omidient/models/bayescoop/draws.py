@@ -45,8 +45,9 @@ class Draws(NamedTuple):
         """The mean effects. The jitter's mean is known to be zero."""
         return self.coefficients.mean(axis=0)
 
-    def deviations(self, most: int) -> np.ndarray:
+    def deviations(self, most: int | None = None) -> np.ndarray:
         """How far the effects of some draws lie from their mean. Where it can, it takes one of a pair."""
+        most = most or len(self.jitter)
         step = 2 if 2 * most <= len(self.jitter) else 1
         some = slice(0, most * step, step)
         return (self.coefficients[some] + self.jitter[some] - self.mean).astype(np.float32)

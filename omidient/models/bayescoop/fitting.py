@@ -1,95 +1,145 @@
-"""A whole fit on arrays: split into folds, tune, calibrate, draw."""
+"""A whole fit on arrays: split into folds, fit the dense and the sparse part in each, and stack them.
 
-from collections.abc import Sequence
-from dataclasses import dataclass, replace
-from itertools import count
+An outcome has one column, or of three classes and more a column for each: that class against the rest.
+"""
+
+from dataclasses import dataclass
+from itertools import pairwise
+from typing import NamedTuple
 
 import numpy as np
-import pandas as pd
-from scipy import sparse
 
 from ...cohort.disclosure import FEWEST_PATIENTS
 from ...cohort.folds import stratified_folds
 from ...jobs import run_jobs
 from ..progress import Progress, tracking
-from .design import Target, Terms, Training
-from .draws import Draws, Recipe, Setting, draw, pair_means
-from .em import TIGHT
+from .dense import relevance, ridge_fits, strongest
+from .design import Design, Target, Training, in_sample_order
 from .likelihoods import SURVIVAL
-from .predictive import Calibration, Moments
-from .tuning import MAX_ROUNDS, Search, candidates
+from .predictive import Moments
+from .sparse import Plan, SparseFit, fit_sparse
+from .stacking import Stack, likelihood
+from .terms import Terms
 
-DRAWS_PER_JOB = 100
-CALIBRATION_DRAWS = 24
 # In every fold, this many samples must have an event, or differ from the commonest outcome.
 MIN_INFORMATIVE = 3
+# Beside a dense part, the sparse one chooses among the best features by each of two rankings.
+CANDIDATES = 200
 
 
-@dataclass(frozen=True)
-class Plan:
-    """The options of a fit. `n_draws` is None for the MAP fit, and a rho of NaN is sampled."""
+class Start(NamedTuple):
+    """What a split learns before its sparse part."""
 
-    recipe: Recipe
-    rhos: Sequence[float]
-    prior_scales: Sequence[float] | None
-    n_draws: int | None
-    n_stored: int
-    n_folds: int
-    max_features: int | None
-    clip: float | None
-    seed: int
+    training: Training
+    covariates_alone: Stack
+    # Members x columns x terms.
+    dense: np.ndarray
+    # For each column, the terms that its sparse part may use.
+    candidates: list[np.ndarray]
 
 
 @dataclass(frozen=True)
 class Fitted:
     terms: list[Terms]
-    draws: Draws
-    held_out: Moments
-    calibration: Calibration
-    tuning: pd.DataFrame
-    # Of the linear predictor, as the root mean square over some training samples.
-    mc_error: float
-    seed: int
+    design: Design
+    # Columns x rows x terms; see `Moments.of`.
+    coefficients: np.ndarray
+    sparse: list[SparseFit]
+    sparse_share: float
+    folds: list[np.ndarray]
+    held_out: list[Moments]
+    # Columns x samples: the held-out predictor of the covariates alone.
+    without_omics: np.ndarray
 
 
-def fit(tables: list[np.ndarray], target: Target, plan: Plan, progress: Progress) -> Fitted:
+def fit(tables: list[np.ndarray], targets: list[Target], plan: Plan, progress: Progress) -> Fitted:
     """Fit `tables`: the covariates and then each omic, samples x columns, NaN where missing."""
-    seeds = ([plan.seed, number] for number in count())
-    subsets = [np.arange(len(target.offset)), *_training_rows(target, plan)]
-    whole, *folds = run_jobs(
-        Training.learn, [(tables, target, rows, plan.max_features, plan.clip) for rows in subsets]
+    masks, soften = _folds(targets, plan), plan.dense and plan.clip is not None
+    terms = [Terms.learn(table, plan.clip, soften=soften and v > 0) for v, table in enumerate(tables)]
+    everyone, subsets = (
+        Design.of(terms, tables),
+        [np.arange(len(masks[0])), *(np.flatnonzero(~m) for m in masks)],
     )
-    # A sampled rho links each draw to the last, so those form one chain, with a burn-in.
-    chained, n_kept = np.isnan(plan.rhos[0]), plan.n_draws or 1
-    burn_in = n_kept // 20 * 2 if chained else 0
-    step = n_kept + burn_in if chained else DRAWS_PER_JOB
-    starts = range(0, n_kept + burn_in, step)
+    with tracking(len(subsets) + len(targets), progress, "BayesCOOP") as advance:
+        starts = run_jobs(_start, [(everyone, rows, targets, plan) for rows in subsets], on_done=advance)
+        whole, *folds = splits = [start.training for start in starts]
+        jobs = [(splits, [s.candidates[k] for s in starts], target, plan) for k, target in enumerate(targets)]
+        sparse = run_jobs(fit_sparse, jobs, on_done=advance)
 
-    with tracking(MAX_ROUNDS + len(folds) + len(starts), progress, "BayesCOOP") as advance:
-        grid = candidates(whole, plan.recipe, plan.rhos, plan.prior_scales)
-        search = Search.run(grid, folds, target, plan.recipe, next(seeds), advance)
-        # A fold's settings are chosen on the other folds' losses, so that the choice does not flatter it.
-        n_each = plan.n_draws and min(plan.n_draws, CALIBRATION_DRAWS)
-        jobs = [(fold, plan.recipe, search.choose(fold, n_each, next(seeds)), next(seeds)) for fold in folds]
-        moments = run_jobs(_hold_out, jobs, on_done=advance)
-        chosen = search.choose(whole, plan.n_draws and n_kept + burn_in, next(seeds))
-        design = whole.design()
-        recipe = plan.recipe if plan.n_draws else replace(plan.recipe, precision=TIGHT)
-        batches = [(design, target, recipe, chosen[start : start + step], next(seeds)) for start in starts]
-        coefficients, *others = zip(*run_jobs(draw, batches, on_done=advance), strict=True)
+    members = [_members(start, sparse, split) for split, start in enumerate(starts)]
+    held = [fold.held_out() for fold in folds]
+    coefficients, share = [own[0, :, None] for own in members], 1.0
+    if plan.dense:
+        first = everyone.edges[1]
+        parts = [own[..., first:] @ design.x[first:] for own, design in zip(members[1:], held, strict=True)]
+        predictors = in_sample_order(folds, parts, axis=2)
+        # A fold's weights come from the other folds' samples, so that they do not flatter it.
+        stacks = run_jobs(_stack, [(split, targets, predictors) for split in splits])
+        coefficients = [
+            np.stack(
+                [stack.coefficients(own), own[-len(tables) + 1 :].sum(axis=0)][: 1 + plan.stand_ins], axis=1
+            )
+            for stack, own in zip(stacks, members, strict=True)
+        ]
+        share = stacks[0].shares[0]
 
-    stacked = sparse.vstack(coefficients, "csr"), *map(np.concatenate, others)
-    order = np.concatenate([fold.others for fold in folds]).argsort()
-    held_out = Moments(*(np.concatenate(field)[order] for field in zip(*moments, strict=True)))
-    draws = Draws(*(field[burn_in:] for field in stacked))
-    etas = pair_means(draws.coefficients @ design.x[:, :: 1 + len(order) // 500])
-    mc_error = np.sqrt(etas.var(axis=0).mean() / len(etas))
-    calibration = Calibration.learn(held_out, target, plan.n_stored)
-    return Fitted(whole.terms, draws, held_out, calibration, search.table(chosen), mc_error, plan.seed)
+    held_out = []
+    for k, part in enumerate(sparse):
+        moments = []
+        for split, design in enumerate(held, start=1):
+            deviations = part.spread(split, part.draws[split].deviations(), len(design.x))
+            moments.append(Moments.of(coefficients[split][k], deviations, design))
+        held_out.append(Moments(*(in_sample_order(folds, field) for field in zip(*moments, strict=True))))
+    alone = [s.covariates_alone.fixed @ d.x[: d.edges[1]] for s, d in zip(starts[1:], held, strict=True)]
+    kept = np.split(np.isin(np.arange(len(everyone.x)), whole.terms)[1:], everyone.edges[1:-1] - 1)
+    terms = [block.take(own) for block, own in zip(terms, kept, strict=True)]
+    without_omics = in_sample_order(folds, alone, axis=1)
+    return Fitted(terms, whole.design(), coefficients[0], sparse, share, masks, held_out, without_omics)
 
 
-def _training_rows(target: Target, plan: Plan) -> list[np.ndarray]:
+def _start(everyone: Design, rows: np.ndarray, targets: list[Target], plan: Plan) -> Start:
+    targets, first = [target.take(rows) for target in targets], everyone.edges[1]
+    covariates = everyone.x[:first, rows]
+    alone = Stack.learn(targets, covariates)
+    _, scores, curvature = likelihood(targets, alone.fixed @ covariates)
+    padded = np.zeros((len(targets), everyone.x.shape[1]))
+    padded[:, rows] = scores
+    signal = relevance(everyone.x, padded)
+    kept = [
+        start + strongest(signal[start:end], plan.max_features) for start, end in pairwise(everyone.edges[1:])
+    ]
+    training = Training(everyone, rows, np.concatenate([np.arange(first), *kept]))
+    if not plan.dense:
+        no_members = np.empty((0, len(targets), len(training.terms)))
+        return Start(training, alone, no_members, [np.arange(len(training.terms))] * len(targets))
+    design = training.design()
+    dense = ridge_fits(design, scores, curvature)
+    # The ridge also finds features that tell only once others are allowed for.
+    rankings = zip(np.abs(scores.astype(np.float32) @ design.x.T), np.abs(dense[0]), strict=True)
+    best = [[first + strongest(sizes[first:], CANDIDATES) for sizes in pair] for pair in rankings]
+    return Start(
+        training, alone, dense, [np.union1d(np.arange(first), np.concatenate(pair)) for pair in best]
+    )
+
+
+def _members(start: Start, sparse: list[SparseFit], split: int) -> np.ndarray:
+    """A split's coefficients, members x columns x terms, the sparse part's first."""
+    means = [part.spread(split, part.draws[split].mean, len(start.training.terms)) for part in sparse]
+    return np.concatenate([[means], start.dense])
+
+
+def _stack(split: Training, targets: list[Target], predictors: np.ndarray) -> Stack:
+    covariates = split.everyone.x[: split.everyone.edges[1], split.rows]
+    return Stack.learn(
+        [target.take(split.rows) for target in targets], covariates, predictors[..., split.rows]
+    )
+
+
+def _folds(targets: list[Target], plan: Plan) -> list[np.ndarray]:
+    target = targets[0]
     family, y, time = target.response
+    if len(targets) > 1:
+        y = sum(number * column.response.y for number, column in enumerate(targets, start=1))
     n_folds = min(plan.n_folds, len(np.unique(target.subjects)))
     folds = stratified_folds(len(y), n_folds, plan.seed, strata=[time, y], subjects=target.subjects)
     checks = [
@@ -105,9 +155,12 @@ def _training_rows(target: Target, plan: Plan) -> list[np.ndarray]:
                 f"{only} {len(kept) - usual} of {len(kept)} samples {what}, and a fit needs {fewest}. "
                 "Add such samples, from more subjects, or choose another outcome."
             )
-    return [np.flatnonzero(~fold) for fold in folds]
-
-
-def _hold_out(fold: Training, recipe: Recipe, settings: list[Setting], seed: list[int]) -> Moments:
-    draws = draw(fold.design(), fold.target, recipe, settings, seed)
-    return Moments.of(draws.mean, draws.deviations(len(settings)), fold.held_out())
+    if (
+        any(np.ptp(column.response.y[~fold]) == 0 for column in targets for fold in folds)
+        and len(targets) > 1
+    ):
+        raise ValueError(
+            "One fold holds all samples of a class, as when they are one subject's. "
+            "Merge that class with another."
+        )
+    return folds

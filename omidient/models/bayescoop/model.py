@@ -1,7 +1,8 @@
 """The user's class: options, the fit of a MuData, and predictions."""
 
 import logging
-from collections.abc import Sequence
+import warnings
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from numbers import Real
 from typing import Any, Self
@@ -24,33 +25,43 @@ from ...cohort import (
     whole_number,
 )
 from ...cohort.disclosure import own_axes
+from ...cohort.subjects import SubjectOption, renumbered
 from ...jobs import within_memory
-from ...wording import Argument, InputError, Option, Verb
-from ..contract import JOINT, Model
+from ...wording import Argument, InputError, NotApplicableError, Option
+from ..contract import JOINT
+from ..prediction.calibration import LEVEL, ClassCalibration
+from ..prediction.supervised import Supervised
 from ..supervision import Supervision
-from . import fitting, summaries
-from .design import edges_of
+from ..transfer.knowledge import Placement
+from . import fitting
 from .draws import Recipe
 from .em import LOOSE, ROUGH
-from .likelihoods import KINDS
+from .learning import Learnt, conclude
 from .posterior import Posterior, Question
-from .predictive import LEVEL
+from .predictive import Moments
+from .sparse import Plan
+from .summaries import EFFECTS
 
 log = logging.getLogger("omidient")
 
 NAMED_RHOS = {"cv": [0.0, 0.1, 0.5, 1.0], "sample": [np.nan]}
 # Enough to give a new sample's posterior SD to within a tenth.
 STORED_DRAWS, FEWEST_DRAWS = 200, 2
+# Alone, the draws must predict as well.
+DRAWS_BESIDE_DENSE, DRAWS_ALONE = 200, 1000
 
 
 @dataclass(kw_only=True, eq=False, repr=False)
-class BayesCOOP(Model[Posterior]):
-    """Sparse regression across omics, with credible intervals for effects and calibrated predictions.
+class BayesCOOP(Supervised[Posterior]):
+    """Calibrated prediction from several omics, with selected features and their credible intervals.
 
     Parameters
     ----------
     mode
         "bootstrap" draws from the posterior. "map" makes one quick fit, without credible intervals.
+    dense
+        Whether ridge regressions are stacked with the sparse one, for a signal that is spread over many
+        features. By default they are, unless `prior_scales` are given.
     rho
         How strongly the omics' predictions must agree: 0 is early fusion, and 1 late fusion of two omics.
         Give one value, or several for cross-validation; "cv" stands for 0, 0.1, 0.5 and 1. "sample" draws
@@ -64,13 +75,15 @@ class BayesCOOP(Model[Posterior]):
     by_omic
         Whether each omic has an inclusion rate of its own.
     n_draws, n_folds
-        The draws that are kept, and the folds for tuning and calibration.
+        The draws that are kept, by default 200, or 1000 without a dense part; and the folds for tuning,
+        stacking and calibration.
     clip
         A new value is held within the feature's usual training range, widened to at least this many
-        standard deviations from the mean. None lets any value through.
+        standard deviations from the mean. Beside a dense part, a long tail is drawn in first.
+        None lets any value through as it is.
     max_features
         Of a wider omic, each fold and the final fit keep the features most correlated with the outcome.
-    omics, layer, scale, progress, random_state
+    omics, layer, scale, subject, progress, random_state
         As for :class:`omidient.Omidient`.
 
     Examples
@@ -87,12 +100,13 @@ class BayesCOOP(Model[Posterior]):
     state_type = Posterior
 
     mode: str = "bootstrap"
+    dense: bool | None = None
     rho: float | Sequence[float] | str = "cv"
     prior_scales: Sequence[float] | None = None
     jitter: str = "prior"
     by_omic: bool = True
-    n_draws: int = 1000
-    n_folds: int = 10
+    n_draws: int | None = None
+    n_folds: int = 5
     clip: float | None = 3.0
     max_features: int | None = 5000
 
@@ -108,12 +122,17 @@ class BayesCOOP(Model[Posterior]):
         if pair and not (len(pair) == 2 and 0 < pair[0] <= pair[1]):
             rule = f" must be (spike, slab), with 0 < spike <= slab, not {self.prior_scales!r}."
             raise InputError(Option("prior_scales"), rule)
+        if self.dense not in (None, True, False):
+            raise InputError(Option("dense"), f" must be true or false, not {self.dense!r}.")
+        dense = pair is None if self.dense is None else bool(self.dense)
+        n_draws = (DRAWS_BESIDE_DENSE if dense else DRAWS_ALONE) if self.n_draws is None else self.n_draws
         return {
+            "dense": dense,
             "rho": rhos[0] if len(rhos) == 1 else rhos,
             "prior_scales": pair,
             "jitter": one_of("jitter", self.jitter, ["prior", "selection"]),
             "by_omic": bool(self.by_omic),
-            "n_draws": whole_number("n_draws", self.n_draws, least=10),
+            "n_draws": whole_number("n_draws", n_draws, least=10),
             "n_folds": whole_number("n_folds", self.n_folds, least=2),
             "clip": None if self.clip in (None, np.inf) else _numbers("clip", [self.clip])[0],
             "max_features": None if most is None else whole_number("max_features", most, least=1),
@@ -126,7 +145,7 @@ class BayesCOOP(Model[Posterior]):
         *,
         kind: str | None = None,
         covariates: str | Sequence[str] | None = None,
-        subject: str | None = None,
+        subject: SubjectOption = None,
         exposure: str | None = None,
     ) -> Self:
         """Learn to predict a sample column, or a (time, event) pair, from the samples that have it.
@@ -134,7 +153,7 @@ class BayesCOOP(Model[Posterior]):
         Parameters
         ----------
         kind
-            "continuous", "binary", "count" or "survival". All but "count" are recognised.
+            "continuous", "binary", "classes", "count" or "survival". All but "count" are recognised.
         covariates
             Sample columns that enter unpenalised. New samples need them too.
         subject
@@ -144,13 +163,6 @@ class BayesCOOP(Model[Posterior]):
         """
         checks.require_mudata(mdata)
         given = read_outcome(mdata, outcome, kind)
-        if given.kind not in KINDS:
-            raise InputError(
-                f"{quoted(given.columns)} holds the classes {quoted(given.classes)}, and BayesCOOP tells "
-                "only two apart. Make a column of one class against the rest, or use ",
-                Verb("deepview"),
-                ".",
-            )
         if exposure is not None and given.kind != "count":
             raise InputError(
                 f"The exposure {exposure!r} needs a count as the outcome. Pass ",
@@ -158,44 +170,66 @@ class BayesCOOP(Model[Posterior]):
                 ".",
             )
         known = given.samples[given.known]
-        question = Question(
-            given.columns,
-            given.kind,
-            given.classes,
-            Covariates.learn(mdata, covariates, known).without_rare_levels(mdata, known),
-            exposure,
-        )
+        coded = Covariates.learn(mdata, covariates, known).without_rare_levels(mdata, known)
+        question = Question.of(given, coded, exposure)
         if leaked := set(question.covariates.levels) & set(given.columns):
             raise ValueError(f"{quoted(leaked)} is the outcome, so it cannot be a covariate too.")
 
         def learn(model: Self, schema: Schema, cohort: Cohort) -> Posterior:
-            state, self._out_of_fold = model._learn(mdata, question, given, subject, schema, cohort)
+            state, self._out_of_fold, self._held_out = model._learn(mdata, question, given, schema, cohort)
             return state
 
-        return self._fit(
-            mdata, learn, samples=known, supervision=lambda _, cohort: Supervision.of(given.columns, cohort)
-        )
+        def supervision(_: Schema, cohort: Cohort) -> Supervision:
+            return Supervision.of(given.columns, cohort)
+
+        return self._fit(mdata, learn, samples=known, subject=subject, supervision=supervision)
 
     def predict(
-        self, mdata: MuData, *, level: float = LEVEL, layer: PerOmic = None, harmonise: bool = False
+        self,
+        mdata: MuData,
+        *,
+        level: float = LEVEL,
+        times: float | Sequence[float] | None = None,
+        layer: PerOmic = None,
+        harmonise: bool = False,
     ) -> pd.DataFrame:
-        """Return `prediction`, `lower` and `upper` for each sample, from any subset of the training omics.
+        """Return a `prediction` for each sample, from any subset of the training omics.
 
-        A continuous outcome or a count has a prediction interval, which is to hold the observed value.
-        A binary outcome gives the probability of the second class, and the likelier `label`; survival gives
-        the log hazard relative to the average training sample. Those two have credible intervals.
-        A sample that does not fit the model gets a `reason` instead; see `transform`.
+        For a continuous outcome or a count, `lower` and `upper` are to hold the observed value.
+        Classes get the likeliest `label`, its `probability`, and the `class_set` that cannot be ruled out at
+        this `level`; the `prediction` is that label, or of two classes the probability of the second.
+        Survival gives the log hazard relative to the average training sample, and a column such as
+        `survival_365` for each of `times`. For that hazard and that probability, `lower` and `upper` are
+        a credible interval. A sample that does not fit the model gets a `reason` instead; see `transform`.
         """
-        level = number("level", level, below=1)
-        state, tables, start = self._state, [], 0
+        level, state = number("level", level, below=1), self._state
         checks.require_mudata(mdata)
-        covariates = _covariate_values(state.question, mdata, mdata.obs_names).to_numpy()
-        offsets = state.question.offsets(mdata, mdata.obs_names)
-        placement = self._place(mdata, layer, harmonise)
-        for z_scores in self._z_scores(placement.cohort):
-            rows = slice(start, start := start + len(z_scores[0]))
-            tables.append(state.predict(state.moments(covariates[rows], z_scores), offsets[rows], level))
-        return placement.withhold(pd.concat(tables).set_axis(mdata.obs_names))
+        offsets, placement = (
+            state.question.offsets(mdata, mdata.obs_names),
+            self._place(mdata, layer, harmonise),
+        )
+        tables = [
+            state.predict(moments, offsets[rows], level) for rows, moments in self._moments(mdata, placement)
+        ]
+        table = pd.concat(tables).set_axis(mdata.obs_names)
+        if times is not None:
+            curves = self._curves(table["prediction"], times)
+            table = table.join(curves.rename(columns=lambda time: f"survival_{time:.10g}"))
+        return placement.withhold(table)
+
+    def predict_survival(
+        self,
+        mdata: MuData,
+        times: float | Sequence[float] | None = None,
+        *,
+        layer: PerOmic = None,
+        harmonise: bool = False,
+    ) -> pd.DataFrame:
+        """Return each sample's probability of being free of the event, a column for each of `times`.
+
+        They are in the unit of the training times, and by default span the follow-up. Later ones are NaN.
+        """
+        return self._curves(self.predict(mdata, layer=layer, harmonise=harmonise)["prediction"], times)
 
     @property
     def supervised_(self) -> bool:
@@ -214,78 +248,83 @@ class BayesCOOP(Model[Posterior]):
     def feature_tables_(self) -> dict[str, pd.DataFrame]:
         """Each feature's effect per standard deviation on its fitting scale.
 
-        `frequency` is the share of draws that use the feature. It is `selected` if most do, with one sign;
-        `coefficient` is then the median draw, and otherwise 0. `lower` and `upper` bound 95% of the draws.
-        Predictions use the `mean`, whose Monte Carlo error is `mc_error`.
+        Predictions use `stacked`, or without a dense part `mean`. The rest describes the sparse part's draws.
+        `frequency` is the share of them that use the feature. It is `selected` if most do, with one sign;
+        `coefficient` is then the median draw, and otherwise 0. `lower` and `upper` bound 95% of the draws,
+        and their `mean` has the Monte Carlo error `mc_error`. Of many classes, all these are for the `class`
+        that the feature marks most, and `stacked_1` and so on for each class of the table `classes`.
         """
-        state, tables = self._state, {}
-        effects, edges = pd.DataFrame(state.effects, columns=summaries.EFFECTS), edges_of(state.terms)
-        for v, (omic, features) in enumerate(self.features_.items(), start=1):
-            table = effects[edges[v] : edges[v + 1]].set_axis(features.sort_values()[state.terms[v].columns])
-            # A feature that was constant or screened out is one that no draw used.
-            table = table.reindex(features, fill_value=0.0)
-            tables[omic] = table.assign(selected=table["coefficient"] != 0)
-        return tables
+        return {
+            omic: self._state.feature_table(block, features).drop(
+                columns=[] if self.options_["dense"] else "stacked"
+            )
+            for block, (omic, features) in enumerate(self.features_.items(), start=1)
+        }
 
     @property
     def coefficients_(self) -> pd.DataFrame:
         """`feature_tables_` as one table with `omic` and `feature`, the largest mean effect first."""
         table = pd.concat(self.feature_tables_, names=["omic", "feature"]).reset_index()
-        return table.sort_values("mean", key=abs, ascending=False, kind="stable", ignore_index=True)
+        return table.sort_values(
+            list(table.filter(["mean", "stacked"])),
+            key=abs,
+            ascending=False,
+            kind="stable",
+            ignore_index=True,
+        )
 
     @property
     def dimensions_(self) -> pd.DataFrame:
-        """The latent has a column for each omic: its contribution to the linear predictor."""
-        omics = list(self.schema_.omics)
-        names = [f"{omic}_contribution" for omic in omics]
-        return pd.DataFrame({"block": JOINT, "dimension": names, "omic": omics, "group": 0})
+        """The latent has a column for each omic, and of many classes for each: its part of the predictor."""
+        n_columns = len(self._state.coefficients)
+        endings = [f"_{number + 1}" for number in range(n_columns)] if n_columns > 1 else [""]
+        rows = [
+            (JOINT, f"{omic}_contribution{end}", omic, 0) for end in endings for omic in self.schema_.omics
+        ]
+        return pd.DataFrame(rows, columns=["block", "dimension", "omic", "group"])
 
     @property
     def diagnostics_(self) -> dict[str, pd.DataFrame]:
-        """The tables `summary`, `inclusion`, `covariates`, `tuning` and `draws`."""
+        """`summary`, `inclusion`, `covariates`, `tuning`, `draws`; at times `classes` and `added_value`."""
         return {name: table.copy() for name, table in self._state.tables.items()}
 
     def bytes_needed(self, cohort: Cohort) -> float:
-        """The z-scores and a passing copy; for the screened terms, a fold's design and the draws."""
+        """The z-scores and their design; for the screened terms, the folds' designs and the draws."""
         n, widths = len(cohort.samples), [len(omic.features) for omic in cohort.omics.values()]
         n_terms = sum(min(width, self.max_features or width) for width in widths)
-        return 10 * n * sum(widths) + (22 * n + 8 * self.n_draws) * n_terms
+        return 14 * n * sum(widths) + (30 * n + 8 * (self.n_draws or DRAWS_ALONE)) * n_terms
 
     def _learn(
-        self,
-        mdata: MuData,
-        question: Question,
-        outcome: Outcome,
-        subject: str | None,
-        schema: Schema,
-        cohort: Cohort,
-    ) -> tuple[Posterior, pd.DataFrame]:
+        self, mdata: MuData, question: Question, outcome: Outcome, schema: Schema, cohort: Cohort
+    ) -> Learnt:
         if question.kind == "survival":
             cohort = cohort.take(outcome.of(cohort.samples).values.argsort(kind="stable"))
-        target = question.target(mdata, outcome.of(cohort.samples), subject)
+        targets = question.targets(mdata, outcome.of(cohort.samples), renumbered(cohort.subjects))
         covariates = _covariate_values(question, mdata, cohort.samples)
-        tables = [covariates.to_numpy(), *schema.standardise(cohort)]
-        plan = self._plan(min(omic.n_samples for omic in schema.omics.values()))
+        plan = self._plan([omic.n_samples for omic in schema.omics.values()], len(targets))
         with within_memory(self.bytes_needed(cohort)):
-            fitted = fitting.fit(tables, target, plan, self.progress)
-        effects = summaries.effects(fitted.draws)
-        results = summaries.describe(fitted, effects, target, outcome, list(schema.omics), covariates.columns)
-        deviations = fitted.draws.deviations(plan.n_stored)
-        state = Posterior(question, fitted.terms, effects.to_numpy(), deviations, fitted.calibration, results)
-        held_out = state.predict(fitted.held_out, target.offset).set_axis(cohort.samples)
-        return state, held_out.assign(**_observed(outcome.of(cohort.samples))).sort_index()
+            fitted = fitting.fit(
+                [covariates.to_numpy(), *schema.standardise(cohort)], targets, plan, self.progress
+            )
+        return conclude(
+            fitted, question, targets, plan, outcome, cohort.samples, list(schema.omics), covariates.columns
+        )
 
-    def _plan(self, n_samples: int) -> fitting.Plan:
+    def _plan(self, omic_sizes: list[int], n_columns: int) -> Plan:
+        # Each column's coefficients are an axis over the features, as is each effect, stand-in and draw.
+        room = own_axes(min(omic_sizes)) - len(EFFECTS) - n_columns
+        stand_ins = bool(self.dense) and len(omic_sizes) > 1 and room >= n_columns + FEWEST_DRAWS
         single, fixed = self.mode == "map", self.prior_scales is not None
         rhos = NAMED_RHOS[self.rho] if isinstance(self.rho, str) else np.unique(self.rho).tolist()
         jitter, precision = None if single else self.jitter, LOOSE if fixed else ROUGH
-        return fitting.Plan(
+        return Plan(
             recipe=Recipe(jitter, self.by_omic, scaled_start=single and fixed, precision=precision),
             rhos=rhos,
             prior_scales=list(self.prior_scales) if self.prior_scales else None,
+            dense=bool(self.dense),
             n_draws=None if single else self.n_draws,
-            # Each stored draw is an axis over the features, as is each column of the effects.
-            n_stored=min(STORED_DRAWS, max(own_axes(n_samples) - len(summaries.EFFECTS), FEWEST_DRAWS)),
+            stand_ins=stand_ins,
+            n_stored=min(STORED_DRAWS, max(room - stand_ins, FEWEST_DRAWS)),
             n_folds=self.n_folds,
             max_features=self.max_features,
             clip=self.clip,
@@ -295,8 +334,35 @@ class BayesCOOP(Model[Posterior]):
     def _embed(self, z_scores: list[np.ndarray]) -> dict[str, np.ndarray]:
         state = self._state
         no_covariates = np.full((len(z_scores[0]), state.terms[0].columns.max(initial=-1) + 1), np.nan)
-        parts, _ = state.calibration.complete(state.moments(no_covariates, z_scores))
-        return {JOINT: parts[:, 1:].astype(np.float32)}
+        moments = zip(state.calibrations, state.moments(no_covariates, z_scores), strict=True)
+        return {JOINT: np.hstack([c.complete(m)[0][:, 1:] for c, m in moments], dtype=np.float32)}
+
+    def _moments(self, mdata: MuData, placement: Placement) -> Iterator[tuple[slice, list[Moments]]]:
+        covariates, start = _covariate_values(self._state.question, mdata, mdata.obs_names).to_numpy(), 0
+        for z_scores in self._z_scores(placement.cohort):
+            rows = slice(start, start := start + len(z_scores[0]))
+            yield rows, self._state.moments(covariates[rows], z_scores)
+
+    @property
+    def _calibration(self) -> ClassCalibration | None:
+        return self._state.classes
+
+    def _class_scores(self, mdata: MuData, placement: Placement) -> np.ndarray:
+        state, blocks = self._state, self._moments(mdata, placement)
+        return np.vstack([state.question.class_scores(state.calibrations, moments) for _, moments in blocks])
+
+    def _curves(self, log_hazards: pd.Series, times: float | Sequence[float] | None) -> pd.DataFrame:
+        if not (baseline := self._state.baseline):
+            raise NotApplicableError(
+                "This model has no survival curves: its outcome is not a time to an event, or it was saved "
+                "by a release that kept no baseline hazard. Fit it to a time and an event."
+            )
+        asked = baseline.times if times is None else pd.unique(np.array(_numbers("times", times)))
+        if asked.max() > baseline.times[-1]:
+            late = f"Too few training samples were followed beyond {baseline.times[-1]:.4g}"
+            warnings.warn(f"{late}, so survival at later times is left empty.", stacklevel=3)
+        curves = baseline.survival(log_hazards.to_numpy(float), asked)
+        return pd.DataFrame(curves, log_hazards.index, pd.Index(asked, name="time"))
 
 
 def _covariate_values(question: Question, mdata: MuData, samples: pd.Index) -> pd.DataFrame:
@@ -306,12 +372,6 @@ def _covariate_values(question: Question, mdata: MuData, samples: pd.Index) -> p
             "A covariate is unknown or new for %s; its training mean stands in.", quoted(samples[unknown])
         )
     return values
-
-
-def _observed(outcome: Outcome) -> dict[str, Any]:
-    if outcome.kind == "binary":
-        return {"observed": pd.Categorical.from_codes(outcome.values.astype(int), pd.Index(outcome.classes))}
-    return {"observed": outcome.values} | ({"event": outcome.events} if outcome.kind == "survival" else {})
 
 
 def _numbers(name: str, given: object) -> list[float]:

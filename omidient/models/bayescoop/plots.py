@@ -18,7 +18,7 @@ def bayescoop_effects(canvas: Canvas, table: pd.DataFrame) -> None:
     ax.axvline(0, color=INK, linewidth=0.6)
     ax.hlines(table.index, table["lower"], table["upper"], colors=list(table["colour"]), linewidth=1.2)
     ax.scatter(table["mean"], table.index, c=table["colour"], s=22)
-    name_ticks(ax.yaxis, table["feature"])
+    name_ticks(ax.yaxis, table["label"])
     ax.set(xlabel="Effect per standard deviation", ylim=(len(table) - 0.4, -0.6))
     if table["frequency"].notna().all():
         right = ax.secondary_yaxis("right")

@@ -8,9 +8,8 @@ from scipy import optimize, special, stats
 
 from ...cohort import blocks
 from .design import Design, Target
-from .likelihoods import BINARY, CONTINUOUS, COUNT
+from .likelihoods import CONTINUOUS, COUNT
 
-LEVEL = 0.95
 # Fewer stored draws say too unsteadily which samples are less sure, and get less say.
 ENOUGH_DRAWS = 40
 
@@ -20,24 +19,31 @@ class Moments(NamedTuple):
 
     # Each block's part of the linear predictor; NaN for an omic that the sample lacks.
     parts: np.ndarray
+    # What each omic would predict alone, NaN likewise. Without a dense part there are no such columns.
+    stand_ins: np.ndarray
     between_draws: np.ndarray
     # The variance of what single missing values would have added.
     from_gaps: np.ndarray
 
     @classmethod
-    def of(cls, mean: np.ndarray, deviations: np.ndarray, design: Design) -> Self:
-        parts = np.where(design.present, design.by_block(mean), np.nan)
-        gaps = design.gaps & np.repeat(design.present, np.diff(design.edges), axis=0)
+    def of(cls, coefficients: np.ndarray, deviations: np.ndarray, design: Design) -> Self:
+        """`coefficients` has a row for the predictor, and may have another for the stand-ins."""
+        mean = coefficients[0]
+        parts, *others = (np.where(design.present, design.by_block(row), np.nan) for row in coefficients)
+        stand_ins = others[0][1:] if others else parts[:0]
+        gapped = np.flatnonzero(design.gaps.any(axis=1))
+        present = design.present[np.searchsorted(design.edges, gapped, side="right") - 1]
+        from_gaps = np.einsum("j,ji->i", mean[gapped] ** 2, design.gaps[gapped] & present)
         spread = (deviations @ design.x[:, rows] for rows in blocks(parts.shape[1], len(deviations)))
         between = [np.mean(part.astype(float) ** 2, axis=0) for part in spread]
-        return cls(parts.T, np.concatenate(between), np.einsum("j,ji->i", mean**2, gaps))
+        return cls(parts.T, stand_ins.T, np.concatenate(between), from_gaps)
 
 
 @dataclass(frozen=True)
 class Calibration:
     """What held-out samples showed. It holds sums only, no sample."""
 
-    # Of the omics' parts and, last, of a continuous outcome's residual.
+    # Of the omics' parts, their stand-ins and, last, of a continuous outcome's residual.
     covariance: np.ndarray
     # A continuous outcome's error variance; a count's overdispersion.
     noise: float
@@ -50,7 +56,7 @@ class Calibration:
         family, y, _ = target.response
         n_subjects = len(np.unique(target.subjects))
         residual = y - np.nansum(held_out.parts, axis=1) if family == CONTINUOUS else np.zeros(len(y))
-        values = np.column_stack([held_out.parts[:, 1:], residual])
+        values = np.column_stack([held_out.parts[:, 1:], held_out.stand_ins, residual])
         # Each column is scaled by its own count, which keeps the matrix positive however the gaps fall.
         values = np.nan_to_num(values) / np.sqrt(np.maximum((~np.isnan(values)).sum(axis=0), 1))
         covariance = np.einsum("iu,iv->uv", values, values)
@@ -71,21 +77,24 @@ class Calibration:
     def complete(self, moments: Moments) -> tuple[np.ndarray, np.ndarray]:
         """Regress the parts of absent omics on the others. Return all parts, and the variance left unseen."""
         parts, unseen = moments.parts.copy(), moments.from_gaps.copy()
-        patterns, pattern_of = np.unique(np.isnan(parts[:, 1:]), axis=0, return_inverse=True)
+        values, n_omics = np.hstack([parts[:, 1:], moments.stand_ins]), parts.shape[1] - 1
+        if not np.isnan(values).any():
+            return parts, unseen
+        patterns, pattern_of = np.unique(np.isnan(values), axis=0, return_inverse=True)
         for number, pattern in enumerate(patterns):
             rows = np.flatnonzero(pattern_of == number)
-            absent, seen = np.flatnonzero(pattern), np.flatnonzero(~pattern)
+            absent, seen = np.flatnonzero(pattern[:n_omics]), np.flatnonzero(~pattern)
             known = self.covariance[np.ix_(seen, seen)]
             ridge = np.diag(np.diag(known)) * len(seen) / self.n_subjects
             slopes = np.linalg.pinv(known + ridge) @ self.covariance[np.ix_(seen, absent)]
-            parts[np.ix_(rows, absent + 1)] = parts[np.ix_(rows, seen + 1)] @ slopes
-            error = np.append(pattern, 1.0)
-            error[seen] = -slopes.sum(axis=1)
+            parts[np.ix_(rows, absent + 1)] = values[np.ix_(rows, seen)] @ slopes
+            error = np.zeros(len(self.covariance))
+            error[[*absent, -1]], error[seen] = 1, -slopes.sum(axis=1)
             unseen[rows] += max(error @ self.covariance @ error - self.covariance[-1, -1], 0)
         return parts, unseen
 
     def predict(self, moments: Moments, family: int, offset: np.ndarray, level: float) -> np.ndarray:
-        """Columns: the prediction, and the lower and upper end of its interval."""
+        """Columns: the prediction, and the lower and upper end of its interval. For a class, as logits."""
         parts, unseen = self.complete(moments)
         eta, tails = parts.sum(axis=1) + offset, np.array([1 - level, 1 + level]) / 2
         if family == COUNT:
@@ -94,8 +103,13 @@ class Calibration:
         # A normal whose variance is drawn from its inverse gamma posterior is Student's t.
         quantiles = special.stdtrit(self.n_subjects - 1 if family == CONTINUOUS else np.inf, tails)
         sd = np.sqrt(self.noise + self.draw_weight * moments.between_draws + unseen)
-        bands = eta[:, None] + np.outer(sd, [0, *quantiles])
-        return special.expit(bands) if family == BINARY else bands
+        return eta[:, None] + np.outer(sd, [0, *quantiles])
+
+
+def class_scores(calibrations: list[Calibration], moments: list[Moments]) -> np.ndarray:
+    """Samples x columns: logits, drawn in as the mean of a logistic-normal is by what a sample lacks."""
+    parts, unseen = zip(*(c.complete(m) for c, m in zip(calibrations, moments, strict=True)), strict=True)
+    return (np.sum(parts, axis=2) / np.sqrt(1 + np.pi / 8 * np.mean(unseen, axis=0))).T
 
 
 def _counts(mean: np.ndarray, overdispersion: np.ndarray | float) -> stats.rv_discrete:

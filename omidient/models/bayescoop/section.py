@@ -10,7 +10,14 @@ def checks(findings: Findings) -> list[Check]:
     name, *bounds = SCORES[summary["metric"]]
     evidence = f"Out of fold, the {name} for “{summary['outcome']}” is {summary['score']:.2f}."
     if pd.notna(summary.get("coverage")):
-        evidence += f" The 95% intervals hold {summary['coverage']:.0%} of the true values."
+        what = "sets of classes" if "set_size" in summary else "intervals"
+        evidence += f" The 95% {what} hold {summary['coverage']:.0%} of the true values."
+    if "added_value" in findings.fit.origin.tables:
+        added = findings.fit.origin["added_value"].iloc[0]
+        evidence += (
+            f" The covariates alone reach {added['covariates']:.2f}, and the omics add {added['gain']:.2f}"
+            f" (95% interval {added['lower']:.2f} to {added['upper']:.2f})."
+        )
     return [Check("Prediction", graded(summary["score"], *bounds), evidence)]
 
 

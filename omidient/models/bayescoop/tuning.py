@@ -1,6 +1,6 @@
 """Choosing rho and the prior by cross-validation of the predictor that will be used."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
 from itertools import product
 from typing import Self
@@ -9,14 +9,14 @@ import numpy as np
 import pandas as pd
 
 from ..tuning import try_candidates
-from .design import Target, Training
+from .design import Design, Target, Training, in_sample_order
 from .draws import Recipe, Setting, draw, pair_means
 from .em import Prior
 from .likelihoods import CONTINUOUS
 
 # The spike's penalty, as a share of the least that keeps every feature out of a plain lasso.
 PENALTIES = 0.6 ** np.arange(-2, 13)
-FIRST_PENALTY = 4
+FIRST_PENALTY, N_STACKED_PENALTIES = 4, 9
 # The spike's scale, in units of what its penalty takes off a coefficient. A feature then joins the slab at
 # about three times that amount, where SCAD and MCP also stop shrinking.
 SPIKE_WIDTH = 0.4
@@ -26,7 +26,7 @@ SLAB_TO_SPIKE = (2, 5, 20)
 # an effect over correlated features, which suits a dense signal; little suits a sparse one.
 JITTER_SHARES = (0.005, 0.2, 1.0)
 # The luck of a few draws evens out over many held-out samples.
-DRAWS_PER_FOLD, DRAWS_PER_LARGE_FOLD, LARGE_FOLD = 6, 4, 30
+DRAWS_PER_FOLD, DRAWS_PER_LARGE_FOLD, LARGE_FOLD = 4, 2, 50
 MAX_ROUNDS = 20
 
 # Steps from where the search starts, in penalty, slab and jitter; and which rho.
@@ -34,20 +34,27 @@ Place = tuple[int, int, int, int]
 
 
 def candidates(
-    training: Training, recipe: Recipe, rhos: Sequence[float], scales: Sequence[float] | None
+    design: Design,
+    target: Target,
+    recipe: Recipe,
+    rhos: Sequence[float],
+    scales: Sequence[float] | None,
+    alone: bool,
 ) -> dict[Place, Setting]:
-    """The settings to choose from. Unless `scales` are given, they follow the outcome's unit."""
+    """The settings to choose from. Unless `scales` are given, they follow the outcome's unit.
+
+    Only a sparse part that stands `alone` has to serve a dense signal too, by much jitter or little penalty.
+    """
     if scales is not None:
         prior = Prior(scales[0], scales[1], 1.0)
         return {(0, 0, 0, r): Setting(rho, prior, prior.spike) for r, rho in enumerate(rhos)}
-    design, target = training.design(), training.target
     deviance, score, curvature = target.at(target.baseline)
     features, information = design.x[design.edges[1] :], curvature.sum()
     largest = float(np.abs(np.einsum("ji,i->j", features, score)).max())
     axes = (
-        enumerate(largest * PENALTIES, -FIRST_PENALTY),
+        enumerate(largest * PENALTIES[: None if alone else N_STACKED_PENALTIES], -FIRST_PENALTY),
         enumerate(SLAB_TO_SPIKE, -1 if target.response.family == CONTINUOUS else 0),
-        enumerate(JITTER_SHARES if recipe.jitter == "prior" else JITTER_SHARES[:1]),
+        enumerate(JITTER_SHARES if recipe.jitter == "prior" and alone else JITTER_SHARES[:1]),
         enumerate(rhos),
     )
     grid = {}
@@ -74,34 +81,35 @@ class Search:
         target: Target,
         recipe: Recipe,
         seed: list[int],
-        advance: Callable[[], object],
     ) -> Self:
-        """Try every rho, then walk downhill through the grid."""
+        """Walk downhill through the grid."""
         tried: dict[Place, np.ndarray] = {}
-        frontier = [place for place in grid if not any(place[:3])]
-        order = np.concatenate([fold.others for fold in folds]).argsort()
-        splits = [(fold, recipe, [*seed, number]) for number, fold in enumerate(folds)]
+        frontier = [place for place in grid if not any(place)]
+        splits = [
+            (fold.design(), target.take(fold.rows), fold.held_out(), recipe, [*seed, number])
+            for number, fold in enumerate(folds)
+        ]
         for _ in range(MAX_ROUNDS):
             if frontier:
                 settings = [grid[place] for place in frontier]
                 (by_fold,) = try_candidates(_predict_fold, [settings], splits)
-                etas = np.concatenate(by_fold, axis=2)[:, :, order]
+                etas = in_sample_order(folds, by_fold, axis=2)
                 tried |= {place: _loss(target, eta) for place, eta in zip(frontier, etas, strict=True)}
                 frontier = _next_places(grid, sorted(tried, key=lambda place: tried[place].sum()))
-            advance()
         return cls(
             [grid[place] for place in sorted(tried)], np.array([tried[place] for place in sorted(tried)])
         )
 
-    def choose(self, training: Training, n_draws: int | None, seed: list[int]) -> list[Setting]:
+    def choose(self, target: Target, rows: np.ndarray, n_draws: int | None, seed: list[int]) -> list[Setting]:
         """The best setting for these samples or, for each pair of draws, under bootstrap weights of its own.
 
         So the draws carry the doubt about rho and the prior, and a lucky winner does not take all.
         """
-        rng, losses = np.random.default_rng(seed), self.losses[:, training.rows]
+        rng, losses = np.random.default_rng(seed), self.losses[:, rows]
         if n_draws is None:
             return [self.settings[losses.sum(axis=1).argmin()]]
-        weights = (training.target.bootstrap_weights(rng, 1)[0, 0] for _ in range(0, n_draws, 2))
+        theirs = target.take(rows)
+        weights = (theirs.bootstrap_weights(rng, 1)[0, 0] for _ in range(0, n_draws, 2))
         best = [np.einsum("si,i->s", losses, weight).argmin() for weight in weights]
         return [self.settings[best[number // 2]] for number in range(n_draws)]
 
@@ -122,12 +130,13 @@ def _next_places(grid: dict[Place, Setting], ranked: list[Place]) -> list[Place]
     return [place for place in near[0] if place[1:] == ranked[0][1:]] or near[0] or near[-1]
 
 
-def _predict_fold(settings: list[Setting], fold: Training, recipe: Recipe, seed: list[int]) -> np.ndarray:
+def _predict_fold(
+    settings: list[Setting], design: Design, target: Target, held_out: Design, recipe: Recipe, seed: list[int]
+) -> np.ndarray:
     """Settings x pairs x held-out samples. All settings meet the same weights, so luck favours none."""
-    design, held_out = fold.design(), fold.held_out()
-    n_draws = DRAWS_PER_FOLD if len(fold.others) < LARGE_FOLD else DRAWS_PER_LARGE_FOLD
+    n_draws = DRAWS_PER_FOLD if held_out.x.shape[1] < LARGE_FOLD else DRAWS_PER_LARGE_FOLD
     n_draws = n_draws if recipe.jitter else 1
-    fits = (draw(design, fold.target, recipe, [setting] * n_draws, seed) for setting in settings)
+    fits = (draw(design, target, recipe, [setting] * n_draws, seed) for setting in settings)
     return np.array([pair_means(fit.coefficients @ held_out.x) for fit in fits])
 
 

@@ -6,6 +6,7 @@ from typing import Any
 import pandas as pd
 from mudata import MuData
 
+from ...cohort.subjects import SubjectOption
 from ...results import Fit
 from ..verbs import fit_and_annotate, with_options_of
 from .model import BayesCOOP
@@ -18,7 +19,7 @@ def bayescoop(
     *,
     kind: str | None = None,
     covariates: str | Sequence[str] | None = None,
-    subject: str | None = None,
+    subject: SubjectOption = None,
     exposure: str | None = None,
     key_added: str = "bayescoop",
     **options: Any,
@@ -31,13 +32,13 @@ def bayescoop(
     - `varm["bayescoop"]` of each omic: effects, credible intervals and selection frequencies.
     - `uns["bayescoop"]`: `params`, and the tables `summary`, `inclusion`, `covariates`, `tuning`, `draws`,
       `omics`, `dimensions` and `predictions`. In the last, training samples are predicted `out_of_fold`.
+      Classes add `probabilities`, and covariates `added_value`: the score without and with the omics.
 
     >>> import omidient as om
     >>> mdata = om.datasets.simulate(n_samples=60, n_features={"mrna": 20, "meth": 10})
-    >>> mdata.obs["is_c1"] = mdata.obs["subtype"] == "C1"
-    >>> model = om.tl.bayescoop(mdata, "is_c1", mode="map", progress=False)
+    >>> model = om.tl.bayescoop(mdata, "subtype", mode="map", progress=False)
     >>> list(mdata.uns["bayescoop"]["predictions"].columns)
-    ['prediction', 'lower', 'upper', 'label', 'observed', 'out_of_fold']
+    ['prediction', 'label', 'probability', 'class_set', 'observed', 'out_of_fold']
     """
     given = {"kind": kind, "covariates": covariates, "subject": subject, "exposure": exposure}
     model = fit_and_annotate(BayesCOOP(**options), mdata, key_added, outcome, **given)

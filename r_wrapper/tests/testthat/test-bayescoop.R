@@ -39,9 +39,25 @@ test_that("classes keep their names, and survival takes two columns", {
 
     fit <- quickBayes(scored, c("days", "status"), mode = "map", rho = 0)
     expect_gt(diagnostics(fit, "summary")$score, 0.6)
+    curves <- predict(fit, type = "survival", times = c(0.5, 1))
+    expect_identical(colnames(curves), c("0.5", "1"))
+    expect_true(all(curves[, "1"] < curves[, "0.5"]))
+    expect_gt(cor(curves[, "1"], scored$days, method = "spearman"), 0.8)
+})
+
+test_that("three classes have their own features", {
+    scored$level <- cut(rank(signal), 3, c("low", "mid/range", "high"))
+    fit <- quickBayes(scored, "level", covariates = "age", nDraws = 20)
+    new <- predict(fit)
+    expect_identical(levels(new$prediction), levels(scored$level))
+    expect_gt(mean(new$prediction == scored$level), 0.7)
+    gene <- subset(featureLoadings(fit), feature == "gene50" & omic == "mrna")
+    expect_lt(gene$stacked_1, gene$stacked_3)
+    withr::local_pdf(withr::local_tempfile())
+    expect_s3_class(ggplot2::ggplotGrob(plotPredictions(fit)), "gtable")
 })
 
 test_that("a wrong outcome is named", {
-    expect_error(quickBayes(scored, "plate"), "'A', 'B', 'C'.*only two")
+    expect_error(quickBayes(scored, "plate", kind = "binary"), "'A', 'B', 'C'")
     expect_error(quickBayes(scored, 3), "must name columns")
 })

@@ -1,0 +1,206 @@
+"""BayesCOOP's dense part, and what it gives for many classes and for a time to an event."""
+
+import mudata
+import numpy as np
+import pandas as pd
+import pytest
+from numpy.testing import assert_allclose
+from pandas.testing import assert_frame_equal
+from scipy import special
+from sklearn.linear_model import Ridge
+
+import omidient as om
+from omidient.io.h5mu import write_h5mu
+from omidient.io.model_file import read_model_file
+from omidient.models.bayescoop import dense
+from omidient.models.bayescoop.design import Design
+from omidient.models.bayescoop.terms import Terms
+from omidient.wording import NotApplicableError
+
+CLASSES = ["Basal", "HER2+/ER-", "Lum A", "Lum B"]
+QUICK = {"n_draws": 40, "progress": False}
+SURVIVAL = ("time", "event")
+
+
+@pytest.fixture(scope="module")
+def simulate(build):
+    """Feature k of `a` raises class k, and `b` repeats `a` with noise. Risk follows a's f0, and age."""
+
+    def simulate(n, seed):
+        rng, ids = np.random.default_rng(seed), [f"S{seed}_{number:04d}" for number in range(n)]
+        a, noise = (pd.DataFrame(rng.normal(size=(n, 30)), ids).add_prefix("f") for _ in "ab")
+        mdata = build(a=a, b=0.6 * a + 0.8 * noise)
+        obs, logits = mdata.obs, 2 * a.to_numpy()[:, :4] + [0.5, 0, 0, -0.5]
+        mdata.obsm["truth"] = special.softmax(logits, axis=1)
+        obs["subtype"] = np.array(CLASSES)[(logits + rng.gumbel(size=(n, 4))).argmax(axis=1)]
+        obs["age"] = rng.normal(60, 10, n)
+        obs["rate"] = np.exp(0.8 * a["f0"] + 0.05 * (obs["age"] - 60)) / 1000
+        death, end = rng.exponential(1 / obs["rate"]), rng.uniform(200, 3000, n)
+        obs["time"], obs["event"] = np.minimum(death, end), death < end
+        return mdata
+
+    return simulate
+
+
+@pytest.fixture(scope="module")
+def classified(simulate):
+    mdata = simulate(400, 0)
+    return mdata, om.tl.bayescoop(mdata, "subtype", **QUICK)
+
+
+@pytest.fixture(scope="module")
+def timed(simulate):
+    mdata = simulate(400, 0)
+    return mdata, om.tl.bayescoop(mdata, SURVIVAL, covariates="age", **QUICK)
+
+
+@pytest.fixture(scope="module")
+def new(simulate):
+    return simulate(1500, 1)
+
+
+def covered(table, observed):
+    return np.mean(
+        [truth in text.split(" | ") for truth, text in zip(observed, table["class_set"], strict=True)]
+    )
+
+
+def test_the_probabilities_of_many_classes_are_near_the_true_ones(classified, new):
+    probabilities, table = classified[1].predict_proba(new), classified[1].predict(new)
+    assert list(probabilities) == CLASSES
+    assert_allclose(probabilities.sum(axis=1), 1)
+    assert np.abs(probabilities.to_numpy() - new.obsm["truth"]).mean() < 0.06
+    assert (table["prediction"].astype(str) == probabilities.idxmax(axis=1)).all()
+    assert 0.92 < covered(table, new.obs["subtype"]) < 0.98
+    assert 0.75 < covered(classified[1].predict(new, level=0.8), new.obs["subtype"]) < 0.86
+
+
+def test_each_class_has_its_own_features(classified):
+    top = classified[1].coefficients_.head(4).sort_values("feature")
+    assert top[["omic", "feature", "class"]].to_numpy().tolist() == [
+        ["a", f"f{k}", CLASSES[k]] for k in range(4)
+    ]
+    assert (top["selected"] & (top["lower"] > 0)).all()
+    by_class = top.filter(like="stacked_").to_numpy()
+    assert by_class.argmax(axis=1).tolist() == [0, 1, 2, 3]
+    assert_allclose(np.diag(by_class), top["stacked"])
+
+
+def test_patients_without_the_telling_omic_get_humbler_probabilities(classified, new, build):
+    table = classified[1].predict(build(b=new["b"].to_df()))
+    right = (table["label"].astype(str) == new.obs["subtype"]).mean()
+    assert 0.4 < right < 0.6
+    assert table["probability"].mean() == pytest.approx(right, abs=0.08)
+    assert covered(table, new.obs["subtype"]) > 0.92
+
+
+def test_shuffled_classes_give_no_confidence(simulate, new):
+    mdata = simulate(120, 2)
+    mdata.obs["subtype"] = np.random.default_rng(0).permutation(mdata.obs["subtype"])
+    model = om.BayesCOOP(**QUICK).fit(mdata, "subtype")
+    assert model.diagnostics_["summary"].loc[0, "score"] < 0.6
+    assert model.predict(new)["probability"].mean() < 0.42
+
+
+def test_a_class_of_a_few_patients_gets_no_coefficients(simulate, tmp_path):
+    mdata = simulate(80, 2)
+    mdata.obs["subtype"] = ["Few"] * 3 + list(mdata.obs["subtype"][3:])
+    with pytest.warns(UserWarning, match="'Few' of 'subtype' has fewer than five"):
+        model = om.BayesCOOP(**QUICK).fit(mdata, "subtype")
+    assert model.predict_proba(mdata)["Few"].nunique() == 1
+    model.save(tmp_path / "model")
+    state = read_model_file(tmp_path / "model")["state"]
+    assert len(state["coefficients"]) == 4
+    assert not state["deviations"].any()
+
+
+def test_a_class_of_one_subject_is_refused(simulate):
+    mdata = simulate(80, 2)
+    mdata.obs["patient"] = np.where(mdata.obs["subtype"] == "Basal", "one", mdata.obs_names)
+    with pytest.raises(ValueError, match="all samples of a class"):
+        om.BayesCOOP(**QUICK).fit(mdata, "subtype", subject="patient")
+
+
+def test_many_classes_survive_their_files_and_are_drawn(classified, new, tmp_path):
+    mdata, model = classified
+    model.save(tmp_path / "model")
+    assert_frame_equal(om.load(tmp_path / "model").predict_proba(new), model.predict_proba(new))
+    write_h5mu(mdata, tmp_path / "fit.h5mu")
+    back = mudata.read_h5mu(tmp_path / "fit.h5mu")
+    labels = om.pl.bayescoop_effects(back, n_features=4).axes[0].get_yticklabels()
+    assert "f1 (HER2+/ER-)" in {label.get_text() for label in labels}
+    points = om.pl.tables.bayescoop_predictions(back)
+    assert 0.6 < (points["status"] == "Right").mean() < 0.8
+    om.write_report(back, tmp_path / "report.html", use_rep="X_bayescoop")
+    assert "The 95% sets of classes hold 9" in (tmp_path / "report.html").read_text()
+
+
+def test_the_stack_follows_the_signal(build):
+    rng, ids = np.random.default_rng(0), [f"P{number:03d}" for number in range(700)]
+    a, b = (pd.DataFrame(rng.normal(size=(700, 150)), ids).add_prefix("f") for _ in "ab")
+    mdata, noise = build(a=a, b=b), 0.3 * rng.normal(size=700)
+    mdata.obs["spread"], mdata.obs["single"] = a.sum(axis=1) / 150**0.5 + noise, a["f0"] + noise
+    shares, errors = {}, {}
+    for outcome, stacked in [("spread", True), ("spread", False), ("single", True)]:
+        model = om.BayesCOOP(dense=stacked, rho=0, **QUICK).fit(mdata[:200], outcome)
+        shares[outcome, stacked] = model.diagnostics_["summary"].loc[0, "sparse_share"]
+        errors[outcome, stacked] = (
+            (model.predict(mdata[200:])["prediction"] - mdata.obs[outcome][200:]) ** 2
+        ).mean()
+    assert shares["spread", True] < 0.2 < 0.4 < shares["single", True]
+    assert errors["spread", True] < 0.9 * errors["spread", False]
+    assert errors["single", True] < 0.11
+
+
+@pytest.mark.parametrize("width", [10, 80])
+def test_the_plain_dense_member_is_ridge_beside_free_covariates(width):
+    rng = np.random.default_rng(0)
+    x = np.vstack([np.ones(40), rng.normal(size=(1 + width, 40))]).astype(np.float32)
+    rest = np.eye(40) - np.linalg.pinv(x[:2]) @ x[:2]
+    y, features = rng.normal(size=40) @ rest, x[2:] @ rest
+    design = Design(x, np.isnan(x), np.array([0, 2, 2 + width]), np.ones((2, 40), bool))
+    ours = dense.ridge_fits(design, y[None], np.ones(40))[0, 0, 2:]
+    penalty = dense.PENALTIES[0] * (features**2).sum() / 40
+    assert_allclose(ours, Ridge(penalty).fit(features.T, y / y.std()).coef_, atol=1e-4)
+
+
+def test_only_a_long_tail_is_drawn_in():
+    normal = np.random.default_rng(0).normal(size=500)
+    values = np.column_stack([normal, np.exp(2 * normal)])
+    values = (values - values.mean(axis=0)) / values.std(axis=0)
+    terms = Terms.learn(values, 3, soften=True)
+    plain, softened = np.corrcoef(normal, terms.standardise(values))[0, 1:]
+    assert plain > 0.999
+    assert softened > np.corrcoef(normal, values[:, 1])[0, 1] + 0.15
+
+
+def test_survival_curves_are_near_the_true_ones(timed, new):
+    times = [100, 500, 1500]
+    curves = timed[1].predict_survival(new, times)
+    assert np.abs(curves - np.exp(-np.outer(new.obs["rate"], times))).mean().max() < 0.05
+    assert_allclose(timed[1].predict(new, times=500)["survival_500"], curves[500])
+    whole = timed[1].predict_survival(new)
+    assert (whole[0] == 1).all()
+    assert (np.diff(whole, axis=1) <= 0).all()
+
+
+def test_a_curve_ends_with_the_follow_up_and_holds_no_patients_time(timed, new, classified):
+    mdata, model = timed
+    with pytest.warns(UserWarning, match="followed beyond 2[0-9]{3}"):
+        assert model.predict_survival(new, [1000, 5000]).isna().mean().tolist() == [0, 1]
+    assert not np.isin(model.predict_survival(new).columns, mdata.obs["time"]).any()
+    with pytest.raises(NotApplicableError, match="no survival curves"):
+        classified[1].predict(new, times=365)
+
+
+def test_the_omics_add_to_the_covariates_only_what_is_their_own(timed, simulate):
+    added = timed[0].uns["bayescoop"]["added_value"].iloc[0]
+    assert 0.55 < added["covariates"] < 0.66
+    assert 0 < added["lower"] < added["gain"] < added["upper"]
+    mdata = simulate(400, 0)
+    mdata.obs["marker"] = mdata["a"].X[:, 0]
+    added = (
+        om.BayesCOOP(**QUICK).fit(mdata, SURVIVAL, covariates=["age", "marker"]).diagnostics_["added_value"]
+    )
+    assert added.loc[0, "lower"] < 0
+    assert abs(added.loc[0, "gain"]) < 0.02
