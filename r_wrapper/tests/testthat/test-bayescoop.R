@@ -37,7 +37,7 @@ test_that("classes keep their names, and survival takes two columns", {
     withr::local_pdf(withr::local_tempfile())
     expect_s3_class(ggplot2::ggplotGrob(plotEffects(fit)), "gtable")
 
-    fit <- quickBayes(scored, c("days", "status"), mode = "map", rho = 0)
+    fit <- quickBayes(scored, c("days", "status"), covariates = "age", rho = 0)
     expect_gt(diagnostics(fit, "summary")$score, 0.6)
     curves <- predict(fit, type = "survival", times = c(0.5, 1))
     expect_identical(colnames(curves), c("0.5", "1"))
