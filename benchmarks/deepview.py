@@ -47,7 +47,7 @@ def deepview(train: MuData, test: MuData, label: str, **options: Any) -> Result:
 
 def svm(train: MuData, test: MuData, label: str, rank_on: Callable | None = None) -> Result:
     """An SVM on all features or, given a matrix to `rank_on`, with PCA in place of both decoders."""
-    schema, _ = Schema.learn(train, None, None, None)
+    schema, _ = Schema.learn(train, om.Omidient().read(train), None, None)
     ours, new = ([np.nan_to_num(x) for x in schema.standardise(schema.match(m))] for m in (train, test))
     known, unknown, selected = np.hstack(ours), np.hstack(new), {}
     if rank_on:

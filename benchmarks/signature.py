@@ -40,7 +40,7 @@ def assay(mdata: MuData, features: dict[str, pd.Index]) -> MuData:
 
 
 def ridge(train: MuData, test: MuData, outcome: Outcome, size: int) -> dict[str, np.ndarray]:
-    schema, cohort = Schema.learn(train, None, None, None)
+    schema, cohort = Schema.learn(train, om.Omidient().read(train), None, None)
     x, new = (
         np.nan_to_num(np.hstack(schema.standardise(c))).clip(-3, 3) for c in (cohort, schema.match(test))
     )

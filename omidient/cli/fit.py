@@ -42,7 +42,6 @@ class Run:
             "n_components": method.components,
             "n_steps": method.steps,
             "batch": method.batch,
-            "subject": method.subject,
             "omic_weights": numbers_by_omic("--omic-weight", method.omic_weight, "mrna=2") or None,
             # Methods without a device run on the CPU anyway.
             "device": None if method.device == "cpu" else method.device,

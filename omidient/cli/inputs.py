@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Any, Self
 from ..registry import DEFAULT_METHOD
 from .folder import MODEL, MUDATA, Record
 from .options import Data, Omics
-from .settings import by_name, for_all_or_by_omic
+from .settings import by_name, for_all_or_by_omic, missing_codes
 
 if TYPE_CHECKING:
     from mudata import MuData
@@ -71,6 +71,10 @@ class Source:
             "layer": for_all_or_by_omic("--layer", data.layer, "mrna=counts"),
             "scale": for_all_or_by_omic("--scale", omics.scale, "mrna=counts"),
         }
+        if omics.missing:
+            self.selection["missing"] = missing_codes(omics.missing)
+        if omics.subject:
+            self.selection["subject"] = False if omics.subject.lower() == "none" else omics.subject
         self.paths = [
             Path(path) for path in (self.cohort, *(data.samples or ()), *self.tables.values()) if path
         ]

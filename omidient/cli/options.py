@@ -93,12 +93,20 @@ class Data:
 
 @dataclass
 class Omics:
-    """Which omics a fit sees, and on which scale."""
+    """Which omics a fit sees, and how it reads them."""
 
     only: Annotated[Repeated, option("OMIC", "Use just these omics; repeat it. Default: all.")] = None
     scale: Annotated[
         Repeated,
         option("[OMIC=]SCALE", "linear, log, counts, proportion or binary. Default: told from the values."),
+    ] = None
+    missing: Annotated[
+        Repeated,
+        option("[OMIC=]NUMBERS", "What stands for 'not measured', or none. Default: told from the values."),
+    ] = None
+    subject: Annotated[
+        str | None,
+        option("COLUMN", "The patients, if one may have several samples; or none. Default: recognised."),
     ] = None
 
 
@@ -120,7 +128,6 @@ class Method:
     batch: Annotated[str | None, option("COLUMN", "Plates, runs or sites whose effect the fit removes.")] = (
         None
     )
-    subject: Annotated[str | None, option("COLUMN", "The patients, if one may have several samples.")] = None
     omic_weight: Annotated[Repeated, option("OMIC=W", "Make an omic count W times as much; repeat it.")] = (
         None
     )

@@ -37,6 +37,18 @@ def numbers_by_omic(option: str, values: list[str] | None, example: str) -> dict
     return {name: _value(text) for name, text in by_name(option, values, example).items()}
 
 
+def missing_codes(values: list[str]) -> Any:
+    """Read the values of --missing.
+
+    >>> missing_codes(["protein=0,-999", "mrna=none"])
+    {'protein': [0, -999], 'mrna': False}
+    """
+    given = for_all_or_by_omic("--missing", values, "protein=0")
+    texts = given if isinstance(given, dict) else {"": str(given)}
+    codes = {name: False if text.lower() == "none" else _value(text) for name, text in texts.items()}
+    return codes.get("", codes)
+
+
 def parse_settings(settings: list[str] | None) -> dict[str, Any]:
     """Read the values of --set.
 

@@ -15,6 +15,7 @@ FLAGS = {
         *("measure", "feature_column", "sample_column", "annotation", "verbatim"),
         *("duplicate_features", "recipe", "device", "k", "clinical", "survival", "labels", "gene_sets"),
         *("gene_omic", "use_rep", "overwrite", "scheduler", "model", "batch", "harmonise", "subject"),
+        "missing",
     )
 } | {
     "omics": "--only",
@@ -51,7 +52,12 @@ class Shell(Door):
             return f"--set {super().argument(name, value)}"
         if value is None or value is True:
             return FLAGS[name]
-        given = [f"{omic}={own}" for omic, own in value.items()] if isinstance(value, Mapping) else [value]
+        pairs = (
+            [(f"{omic}=", own) for omic, own in value.items()]
+            if isinstance(value, Mapping)
+            else [("", value)]
+        )
+        given = [f"{omic}{'none' if own is False else own}" for omic, own in pairs]
         return " ".join(f"{FLAGS[name]} {shlex.quote(str(text))}" for text in given)
 
     def words(self, words: Words) -> str:

@@ -9,8 +9,27 @@ from .messages import quoted
 
 # How spreadsheets, R and TCGA write that a value is unknown, in lower case.
 UNKNOWN = frozenset(
-    ["", "na", "n/a", "n.a.", "nan", "null", "<na>", "#n/a", "#div/0!", "#num!", "#value!", "'--"]
-) | {f"[{why}]" for why in ("not available", "not applicable", "not evaluated", "unknown", "discrepancy")}
+    [
+        "",
+        "na",
+        "n/a",
+        "n.a.",
+        "nan",
+        "null",
+        "<na>",
+        "#n/a",
+        "#div/0!",
+        "#num!",
+        "#value!",
+        "'--",
+        "not reported",
+        "not available",
+        "not allowed to collect",
+    ]
+) | {
+    f"[{why}]"
+    for why in ("not available", "not applicable", "not evaluated", "unknown", "discrepancy", "not reported")
+}
 
 
 def sample_column(mdata: MuData, name: str) -> pd.Series:

@@ -1,7 +1,7 @@
 """The aligned form of a cohort that models work on. Values stay in the user's matrices until asked for."""
 
 import math
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any, Self
@@ -45,6 +45,10 @@ class Omic:
     columns: np.ndarray
     # Which samples have at least one measured value.
     present: np.ndarray
+    # The numbers in `matrix` that stand for "not measured", and read as NaN.
+    codes: tuple[float, ...] = ()
+    # The samples whose assay failed, if any.
+    failed: np.ndarray | None = None
 
     @classmethod
     def of(cls, features: pd.Index, values: np.ndarray) -> Self:
@@ -80,7 +84,42 @@ class Omic:
         values = values.astype(self.dtype, order="C", copy=False)
         values[self.rows < 0] = np.nan
         values[:, wanted < 0] = np.nan
+        for code in self.codes:
+            values[values == code] = np.nan
         return values
+
+    def panel(self, most: int) -> np.ndarray:
+        """A dense copy of at most so many features, evenly spaced by name. The omic need not be in memory."""
+        omic = self if self.features.is_monotonic_increasing else self.sorted()
+        omic = omic.select(slice(None, None, max(1, -(-len(self.columns) // most))))
+        if isinstance(self.matrix, np.ndarray):
+            return omic.block()
+        values = np.full(omic.shape, np.nan, self.dtype)
+        for positions, part in omic.stored_rows():
+            part = part[:, omic.columns]
+            values[positions] = part.toarray() if sparse.issparse(part) else part
+        values[:, omic.columns < 0] = np.nan
+        return values
+
+    def with_blanks(self, codes: Sequence[float], failed: np.ndarray) -> Self:
+        """The omic with NaN for `codes`, and absent in the samples whose assay `failed`."""
+        if not failed.any():
+            return replace(self, codes=tuple(codes)) if codes else self
+        rows, present = np.where(failed, -1, self.rows), self.present & ~failed
+        return replace(self, rows=rows, present=present, codes=tuple(codes), failed=failed)
+
+    @property
+    def has_failed(self) -> np.ndarray:
+        return np.zeros(len(self.rows), bool) if self.failed is None else self.failed
+
+    @cached_property
+    def n_coded(self) -> int:
+        """How many values `codes` have made missing."""
+        if not self.codes:
+            return 0
+        columns, codes = self.columns[self.columns >= 0], np.array(self.codes, self.dtype)
+        parts = (part[:, columns] for _, part in replace(self, codes=()).stored_rows())
+        return sum(int(np.isin(p.toarray() if sparse.issparse(p) else p, codes).sum()) for p in parts)
 
     def by_columns(self) -> Iterator[tuple[slice, np.ndarray]]:
         """Yield all the features, a dense single-precision block at a time."""
@@ -115,7 +154,8 @@ class Omic:
 
     def take(self, rows: np.ndarray | slice) -> Self:
         """The omic of some samples, given by position or by a mask."""
-        return replace(self, rows=self.rows[rows], present=self.present[rows])
+        failed = None if self.failed is None else self.failed[rows]
+        return replace(self, rows=self.rows[rows], present=self.present[rows], failed=failed)
 
     def select(self, columns: np.ndarray | slice) -> Self:
         """The omic of some features, given by position or by a mask."""
@@ -132,7 +172,7 @@ class Omic:
             return self
         if not self.present.any():
             return replace(self, matrix=np.empty((0, 0), self.dtype))
-        positions, parts = zip(*self.stored_rows(), strict=True)
+        positions, parts = zip(*replace(self, codes=()).stored_rows(), strict=True)
         matrix = sparse.vstack(parts, "csr").tocsc() if sparse.issparse(parts[0]) else np.concatenate(parts)
         rows = np.full(len(self.rows), -1)
         rows[np.concatenate(positions)] = np.arange(matrix.shape[0])
@@ -146,7 +186,11 @@ class Omic:
         for positions in np.split(order, np.flatnonzero(np.diff(chunk)) + 1) if len(order) else []:
             rows = self.rows[positions]
             part = matrix[int(rows[0]) : int(rows[-1]) + 1]
-            yield positions, part if part.shape[0] == len(rows) else part[rows - rows[0]]
+            part = part if part.shape[0] == len(rows) else part[rows - rows[0]]
+            if self.codes:
+                part = (part.toarray() if sparse.issparse(part) else part).astype(self.dtype)
+                part[np.isin(part, np.array(self.codes, self.dtype))] = np.nan
+            yield positions, part
 
     @property
     def dtype(self) -> np.dtype:

@@ -84,8 +84,8 @@ def as_numbers(omic: str, matrix: np.ndarray, samples: pd.Index, features: pd.In
     return numbers.to_numpy(np.float64, na_value=np.nan).reshape(matrix.shape)
 
 
-def require_linked_omics(cohort: Cohort) -> None:
-    if len(cohort.omics) < 2:
+def require_linked_omics(cohort: Cohort, fewest_omics: int = 2) -> None:
+    if len(cohort.omics) < fewest_omics:
         raise ValueError(
             f"Integration needs two or more omics, but got only {quoted(cohort.omics) or 'none'}."
         )
@@ -101,8 +101,8 @@ def require_linked_omics(cohort: Cohort) -> None:
         raise ValueError(mismatch)
 
 
-def require_fittable(cohort: Cohort) -> None:
-    require_linked_omics(cohort)
+def require_fittable(cohort: Cohort, fewest_omics: int = 2) -> None:
+    require_linked_omics(cohort, fewest_omics)
     require_data_for_every_sample(cohort)
 
 
@@ -116,8 +116,10 @@ def require_variation(omic: str, sd: np.ndarray) -> None:
 def require_data_for_every_sample(cohort: Cohort) -> None:
     empty = ~cohort.covered
     if empty.any():
+        failed = [name for name, omic in cohort.omics.items() if omic.has_failed[empty].any()]
+        why = f" (the assay failed in {quoted(failed)})" if failed else ""
         raise ValueError(
-            f"Samples {quoted(cohort.samples[empty])} have no value in any of {quoted(cohort.omics)}, "
+            f"Samples {quoted(cohort.samples[empty])} have no value in any of {quoted(cohort.omics)}{why}, "
             "so nothing can place them. Leave them out."
         )
 

@@ -5,6 +5,7 @@ from collections.abc import Sequence
 import numpy as np
 
 from ..wording import InputError, Option
+from .subjects import has_repeats, is_constant_within
 
 
 def stratified_folds(
@@ -27,10 +28,42 @@ def stratified_folds(
     return [ranks % n_folds == number for number in range(n_folds)]
 
 
-def stratified_holdout(n_samples: int, n_held: int, seed: int, *, strata: Sequence[np.ndarray]) -> np.ndarray:
-    """A mask of `n_held` samples, evenly spaced in the order of `strata`."""
-    places = np.arange(n_held) * n_samples // max(1, n_held)
-    return np.isin(_stratified_ranks(n_samples, seed, strata, None), places)
+def stratified_holdout(
+    n_samples: int,
+    n_held: int,
+    seed: int,
+    *,
+    strata: Sequence[np.ndarray],
+    subjects: np.ndarray | None = None,
+) -> np.ndarray:
+    """A mask of about `n_held` samples: whole subjects, evenly spaced in the order of `strata`."""
+    ranks = _stratified_ranks(n_samples, seed, strata, subjects)
+    n_subjects = ranks.max() + 1
+    n_held = round(n_held * n_subjects / n_samples)
+    return np.isin(ranks, np.arange(n_held) * n_subjects // max(1, n_held))
+
+
+def shuffled(
+    values: np.ndarray, count: int, rng: np.random.Generator, subjects: np.ndarray | None
+) -> np.ndarray:
+    """`count` rows of `values` as they might be by chance. Whole subjects trade theirs.
+
+    Values that differ within a subject go to a subject with as many samples, in any order.
+
+    >>> np.unique(shuffled(np.array([1, 1, 2]), 20, np.random.default_rng(0), np.array([0, 0, 1])), axis=0)
+    array([[1, 1, 2],
+           [2, 2, 1]])
+    """
+    if subjects is None or not has_repeats(subjects):
+        return rng.permuted(np.tile(values, (count, 1)), axis=1)
+    _, first, subject, sizes = np.unique(subjects, return_index=True, return_inverse=True, return_counts=True)
+    if is_constant_within(values, subjects):
+        return shuffled(values[first], count, rng, None)[:, subject]
+    result, order = np.empty((count, len(values)), values.dtype), np.argsort(subject, kind="stable")
+    for size in np.unique(sizes):
+        rows = order[sizes[subject[order]] == size].reshape(-1, size)
+        result[:, rows] = rng.permuted(values[rows][shuffled(np.arange(len(rows)), count, rng, None)], axis=2)
+    return result
 
 
 def _stratified_ranks(

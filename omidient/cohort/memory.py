@@ -1,6 +1,9 @@
 """Refusing a job that would be killed for want of memory."""
 
 import os
+import re
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
 
 import psutil
@@ -14,10 +17,15 @@ CGROUPS = (
     ("", "/sys/fs/cgroup", "memory.max", "anon"),
     ("memory", "/sys/fs/cgroup/memory", "memory.limit_in_bytes", "total_rss"),
 )
+# As torch, C++, the loader of libraries and Python's threads put it.
+EXHAUSTED = re.compile(
+    r"can(no|')t allocate|not enough memory|out of memory|bad_alloc|failed to map segment|start new thread",
+    re.IGNORECASE,
+)
 
 
 class NotEnoughMemoryError(MemoryError, ValueError):
-    """A job was refused before it began."""
+    """A job was refused before it began, or ran out of memory."""
 
 
 def require_memory(n_bytes: float, job: str, remedy: str) -> None:
@@ -29,6 +37,21 @@ def require_memory(n_bytes: float, job: str, remedy: str) -> None:
                 remedy,
             )
         )
+
+
+@contextmanager
+def minding_memory(
+    job: str, remedy: str = "Use fewer features or samples, or more memory."
+) -> Iterator[None]:
+    """Where an estimate was too low, turn each library's own failure to allocate into the same refusal."""
+    try:
+        yield
+    except NotEnoughMemoryError:
+        raise
+    except (MemoryError, RuntimeError, OSError, ImportError) as error:
+        if not isinstance(error, MemoryError) and not EXHAUSTED.search(str(error)):
+            raise
+        raise NotEnoughMemoryError(Message(f"{job} needs more memory than is free. ", remedy)) from None
 
 
 def available_memory() -> int:

@@ -13,16 +13,11 @@ from ..wording import NotApplicableError
 from .annotations import as_classes, as_numeric, holds_numbers, sample_column
 from .messages import quoted
 from .options import as_names
+from .status import is_unknown, read_events
 
 log = logging.getLogger("omidient")
 
 KINDS = ("continuous", "binary", "classes", "count", "survival")
-EVENT_WORDS = {
-    **dict.fromkeys(["1", "true", "yes", "event", "dead", "deceased", "died", "death"], 1.0),
-    **dict.fromkeys(["progressed", "progression", "recurred", "recurrence", "relapse", "relapsed"], 1.0),
-    **dict.fromkeys(["0", "false", "no", "no event", "alive", "living", "censored"], 0.0),
-    **dict.fromkeys(["diseasefree", "disease free", "disease-free"], 0.0),
-}
 
 
 @dataclass(frozen=True)
@@ -94,20 +89,7 @@ def _single(column: pd.Series, kind: str | None) -> tuple[str, np.ndarray, list[
 
 
 def _survival(time: pd.Series, event: pd.Series) -> tuple[np.ndarray, np.ndarray]:
-    labels = as_classes(event)
-    # cBioPortal writes 1:DECEASED and 0:LIVING.
-    words = [label.lower().partition(":")[0].strip() for label in labels.categories]
-    if not set(words) <= set(EVENT_WORDS):
-        raise ValueError(
-            f"Column {event.name!r} holds {quoted(labels.categories)}, which does not say who had the event. "
-            "Code an event as 1, TRUE or Dead, and censoring as 0, FALSE or Alive."
-        )
-    if "censor" in str(event.name).lower() and {"1", "true", "yes"} & set(words):
-        raise ValueError(
-            f"In a column named {event.name!r}, 1 may mean censored or may mean the event. "
-            "Put the status in a column such as 'event', with 1 for an event and 0 for censoring."
-        )
-    times, events = as_numeric(time), np.array([*(EVENT_WORDS[word] for word in words), np.nan])[labels.codes]
+    times, events = as_numeric(time.mask(is_unknown(time))), read_events(event)
     # TCGA keeps the times of the dead and of the living in two columns. Either alone gives wrong curves.
     for status, who in enumerate(["censored samples", "samples with an event"]):
         lacking, others = np.isnan(times[events == status]), np.isnan(times[events == 1 - status])

@@ -10,13 +10,9 @@ from ..wording import Argument, InputError
 from .arrays import Omic
 from .disclosure import FEWEST_PATIENTS
 from .messages import first_entry, quoted
+from .recognition import NEGATIVE_SHARE, ROUND_OFF, TRANSFORMS, pseudo_count, recognise
 
-KINDS = ("linear", "log", "counts", "proportion", "binary")
-# How far arithmetic upstream may have pushed a value past 0 or 1.
-ROUND_OFF = 1e-6
-LARGEST_LOGARITHM = 30
-NEGATIVE_SHARE = 0.01
-MANY_CELLS = 1000
+KINDS = ("linear", "log", "counts", "proportion", "binary", *TRANSFORMS)
 # New patients overshoot a range that was set on others, as min-max scaling sets it.
 OVERSHOOT_SHARE = 0.05
 
@@ -26,8 +22,9 @@ class Scale:
     """A map from input units to a scale on which differences are comparable, and back."""
 
     kind: str
+    # What is added before the logarithm; or, to counts that come transformed, what was.
     offset: float
-    # Mean training count of each feature, 0 if only a few samples have any; empty unless kind is "counts".
+    # Mean training count of each feature, 0 if only a few samples have any; empty without depth.
     profile: np.ndarray
 
     @classmethod
@@ -36,24 +33,42 @@ class Scale:
         if kind is not None and kind not in KINDS:
             raise ValueError(f"Unknown scale {kind!r}. The scales are {quoted(KINDS)}.")
         omic = as_omic(values)
-        seen = glimpse(omic)
-        kind = kind or _recognise(omic, seen)
+        some = _some_features(omic) if kind in (None, "log", *TRANSFORMS) else np.empty(0)
+        kind = kind or recognise(omic, some)
         offset, profile = 0.0, np.empty(0, np.float32)
-        if kind == "counts":
+        if kind == "counts" or kind in TRANSFORMS:
+            offset = pseudo_count(kind, some) if kind in TRANSFORMS else 1.0
+            counted = (cls(kind, offset, profile)._counts(block) for _, block in omic.by_columns())
             means = [
                 np.nansum(b, axis=0)
                 / np.maximum((b == b).sum(axis=0), 1)
                 * ((b > 0).sum(axis=0) >= FEWEST_PATIENTS)
-                for _, b in omic.by_columns()
+                for b in counted
             ]
-            offset, profile = 1.0, np.concatenate(means).astype(np.float32)
+            profile = np.concatenate(means).astype(np.float32)
         elif kind == "log":
-            offset = float(np.quantile(seen[seen > 0], 0.05)) if (seen > 0).any() else 1.0
+            offset = float(np.quantile(some[some > 0], 0.05)) if (some > 0).any() else 1.0
         return cls(kind, offset, profile)
 
     @property
     def logarithmic(self) -> bool:
-        return self.kind in ("log", "counts")
+        return self.kind == "log" or self.has_depth
+
+    @property
+    def has_depth(self) -> bool:
+        return self.kind == "counts" or self.is_transformed
+
+    @property
+    def is_transformed(self) -> bool:
+        """Whether the input is a logarithm or a root of counts."""
+        return self.kind in TRANSFORMS
+
+    def _counts(self, values: np.ndarray) -> np.ndarray:
+        if not self.is_transformed:
+            return values
+        counts = TRANSFORMS[self.kind].undone(values) - self.offset
+        # Round-off must not turn zeros into counts.
+        return np.where(counts < 1e-3, 0, counts).astype(values.dtype)
 
     def apply(
         self, values: np.ndarray, depth: np.ndarray | None = None, dtype: type = np.float32
@@ -63,16 +78,21 @@ class Scale:
         With the samples' `depth`, `values` may be just some of the features.
         """
         scaled: np.ndarray = values.astype(dtype)
-        if self.kind == "counts":
-            scaled /= self.depth(scaled) if depth is None else depth
+        if self.has_depth:
+            depth = self.depth(scaled) if depth is None else depth
+            scaled = self._counts(scaled)
+            scaled /= depth
         if self.logarithmic:
             np.maximum(scaled, 0, out=scaled)
-            scaled += self.offset
+            scaled += 1 if self.has_depth else self.offset
             np.log(scaled, out=scaled)
         return scaled
 
     def invert(self, scaled: np.ndarray, observed: np.ndarray) -> np.ndarray:
         """Return `scaled` in input units; counts take the depth of the sample's `observed` values."""
+        if self.is_transformed:
+            counts = np.maximum(np.exp(scaled) - 1, 0) * self.depth(observed)
+            return TRANSFORMS[self.kind].done(np.maximum(counts + self.offset, 1e-30))
         if self.logarithmic:
             return np.maximum(np.exp(scaled) - self.offset, 0) * self.depth(observed)
         return scaled if self.kind == "linear" else np.clip(scaled, 0, 1)
@@ -80,14 +100,14 @@ class Scale:
     def depth(self, values: np.ndarray | Omic) -> np.ndarray:
         """Each sample's total over the training mean of the same features, as a column; 1 unless counts."""
         depth = np.ones((values.shape[0], 1), np.float32)
-        if self.kind != "counts":
+        if not self.has_depth:
             return depth
         # The sums of the counts and of their training means, and the same two of the largest count.
         sums, peak = np.zeros((2, 2, len(depth)))
         for columns, block in values.by_columns() if isinstance(values, Omic) else [(slice(None), values)]:
             profile, seen = self.profile[columns], ~np.isnan(block)
             complete = seen.all()
-            counts = block if complete else np.where(seen, block, 0)
+            counts = self._counts(block) if complete else np.where(seen, self._counts(block), 0)
             sums[0] += counts.sum(axis=1, dtype=float)
             sums[1] += (profile if complete else seen * profile).sum(axis=-1, dtype=float)
             largest = counts.argmax(axis=1)
@@ -103,15 +123,18 @@ class Scale:
     def check(self, name: str, omic: Omic, samples: pd.Index) -> None:
         """Refuse values that this scale cannot hold."""
         highest = np.inf if self.logarithmic else 1 + ROUND_OFF
-        if self.kind == "linear" or (omic.extremes[0] >= -ROUND_OFF and omic.extremes[1] <= highest):
+        lowest = -ROUND_OFF
+        if self.is_transformed and self.offset:
+            lowest = TRANSFORMS[self.kind].done(np.array(self.offset)) - 0.01
+        if self.kind == "linear" or (omic.extremes[0] >= lowest and omic.extremes[1] <= highest):
             return
         n_outside, n_measured, example = 0, 0, ""
         for columns, block in omic.by_columns():
-            outside = (block < -ROUND_OFF) | (block > highest)
+            outside = (block < lowest) | (block > highest)
             if outside.any() and not example:
                 example = first_entry(block, outside, samples, omic.features[columns])
             n_outside, n_measured = n_outside + outside.sum(), n_measured + (~np.isnan(block)).sum()
-        if n_outside > (0 if self.kind == "counts" else OVERSHOOT_SHARE * n_measured):
+        if n_outside > (NEGATIVE_SHARE if self.has_depth else OVERSHOOT_SHARE) * n_measured:
             raise InputError(
                 f"Omic {name!r} is on the {self.kind!r} scale, which cannot hold {example}. "
                 "Give it in the units of the training data, or fit with ",
@@ -126,22 +149,10 @@ def as_omic(values: np.ndarray | Omic) -> Omic:
 
 def glimpse(omic: Omic) -> np.ndarray:
     """The measured values of evenly spaced columns: enough to judge an omic, and quick at any width."""
-    columns = omic.block(slice(None, None, max(1, omic.shape[0] * omic.shape[1] // 1_000_000)))
-    return columns[~np.isnan(columns)].astype(np.float32)
+    columns = _some_features(omic)
+    return columns[~np.isnan(columns)]
 
 
-def _recognise(omic: Omic, seen: np.ndarray) -> str:
-    if not seen.size:
-        return "linear"
-    lowest, highest = omic.extremes
-    whole = bool((seen == np.round(seen)).all())
-    if lowest >= -ROUND_OFF and highest <= 1 + ROUND_OFF:
-        return "binary" if whole else "proportion"
-    median, tail = np.quantile(seen, [0.5, 0.999])
-    if whole and lowest >= 0:
-        # Chromatin peaks seldom count high, but higher than genotypes and copy-number calls.
-        peaks = median == 0 and highest >= 5 and omic.present.sum() >= MANY_CELLS
-        return "counts" if peaks or highest >= max(LARGEST_LOGARITHM, 30 * median) else "linear"
-    # Subtracting a background leaves a few intensities below zero.
-    skewed = tail >= max(LARGEST_LOGARITHM, 20 * median) and (seen < -ROUND_OFF).mean() < NEGATIVE_SHARE
-    return "log" if skewed else "linear"
+def _some_features(omic: Omic) -> np.ndarray:
+    step = max(1, omic.shape[0] * omic.shape[1] // 1_000_000)
+    return omic.block(slice(None, None, step)).astype(np.float32, copy=False)

@@ -17,12 +17,14 @@ from . import checks
 from .align import align
 from .arrays import Cohort, Omic, blocks, empty_rows
 from .batches import known_batches, training_batches
+from .blanks import Blanks
 from .memory import require_memory
 from .messages import quoted
 from .options import PerOmic, per_omic
+from .reading import Reading
+from .recognition import LARGEST_LOGARITHM
 from .scaler import Scaler
-from .scales import LARGEST_LOGARITHM
-from .subjects import Subjects, require_enough_subjects
+from .subjects import require_enough_subjects
 
 log = logging.getLogger("omidient")
 
@@ -45,6 +47,7 @@ class OmicSchema:
     layer: str | None
     n_samples: int
     scaler: Scaler
+    blanks: Blanks
 
     @cached_property
     def sorted_features(self) -> pd.Index:
@@ -64,31 +67,25 @@ class Schema:
     def learn(
         cls,
         mdata: MuData,
-        omics: Sequence[str] | None,
+        reading: Reading,
         layer: PerOmic,
         scale: PerOmic,
         *,
         batch: str | None = None,
-        subjects: Subjects | None = None,
-        samples: pd.Index | None = None,
         most_samples: int | None = None,
+        fewest_omics: int = 2,
         seed: int = 0,
         bytes_needed: Callable[[Cohort], float] = lambda _: 0,
     ) -> tuple[Self, Cohort]:
         """Check training data, and return it sorted by name so that no order of the user's can matter.
 
-        Only `samples` are learnt from, and of more than `most_samples` a random choice.
+        Of more than `most_samples`, a random choice is learnt from.
         """
-        given, subjects = align(mdata, omics=omics, layer=layer), subjects or Subjects.of(mdata.obs_names)
-        given = replace(given, subjects=subjects.codes)
+        given = reading.cohort
         if batch is not None:
-            given = replace(given, batches=training_batches(mdata, batch))
-        if samples is not None:
-            # Misspelt ids have no outcome either, and would pass for an omic without samples.
-            checks.require_linked_omics(given)
-            given = given.take(given.samples.isin(samples))
-        checks.require_fittable(given)
-        require_enough_subjects(subjects.codes[mdata.obs_names.isin(given.samples)], subjects.source)
+            given = replace(given, batches=training_batches(mdata, batch).loc[given.samples])
+        checks.require_fittable(given, fewest_omics)
+        require_enough_subjects(reading.subjects)
         layers = per_omic(layer, list(mdata.mod), "layer")
         kinds = per_omic(scale, list(mdata.mod), "scale")
         training = given.at_most(most_samples or len(given.samples), seed)
@@ -107,7 +104,9 @@ class Schema:
                 checks.require_variation(name, Scaler.learn(ordered[name], kinds[name]).sd)
                 report = f"No feature of omic {name!r} differs in five samples, so nothing is learnt from it."
                 warnings.warn(f"{report} Merge rare features, or leave it out.", stacklevel=4)
-            schemas[name] = OmicSchema(omic.features.tolist(), layers[name], int(omic.present.sum()), scaler)
+            schemas[name] = OmicSchema(
+                omic.features.tolist(), layers[name], int(omic.present.sum()), scaler, reading.blanks[name]
+            )
         labels = [] if given.batches is None else given.batches.cat.categories.tolist()
         schema, cohort = cls(schemas, batch or "", labels), replace(training, omics=ordered)
         complete = np.all([omic.present for omic in ordered.values()], axis=0).sum()
@@ -123,12 +122,14 @@ class Schema:
         batches: bool = True,
         carry: Callable[[str, Omic], Omic] | None = None,
         empty: bool = False,
+        own: bool = False,
     ) -> Cohort:
         """Return every training omic and feature for the samples of `mdata`, NaN where it has none.
 
         With `batches`, a model that removes batch effects also needs each sample's batch. `carry` takes
         the place of matching an omic by its feature names, in the training units. `empty` admits samples
-        without any value.
+        without any value. One whose every assay failed keeps its values, and stays marked. The model's `own`
+        cohort has no codes but those learnt.
         """
         checks.require_mudata(mdata)
         names = [name for name in self.omics if name in mdata.mod]
@@ -141,7 +142,9 @@ class Schema:
                 f"{mismatch} Rename any that is a training omic; the rest is ignored.", stacklevel=3
             )
         given = align(mdata, omics=names, layer=self.layers(mdata, layer))
-        cohort = Cohort(given.samples, {name: self._match_omic(name, given, carry) for name in self.omics})
+        found = {name: self._match_omic(name, given, carry, new=not own) for name in self.omics}
+        placed = np.any([sound.present for _, sound in found.values()], axis=0)
+        cohort = Cohort(given.samples, {name: _kept_if_last(*pair, placed) for name, pair in found.items()})
         if not empty:
             checks.require_data_for_every_sample(cohort)
         if unlinked := checks.unlinked_omics(given):
@@ -211,14 +214,24 @@ class Schema:
         ]
         return pd.DataFrame(rows, columns=["omic", "layer", "scale", "n_samples", "n_features"])
 
-    def _match_omic(self, name: str, given: Cohort, carry: Callable[[str, Omic], Omic] | None) -> Omic:
-        features, scaler = self.omics[name].sorted_features, self.omics[name].scaler
+    def _match_omic(
+        self, name: str, given: Cohort, carry: Callable[[str, Omic], Omic] | None, *, new: bool
+    ) -> tuple[Omic, Omic]:
+        """The omic as it is given, and without its blanks."""
+        features, scaler, blanks = (
+            self.omics[name].sorted_features,
+            self.omics[name].scaler,
+            self.omics[name].blanks,
+        )
         omic = given.omics.get(name)
         if omic is None or not omic.present.any():
             rows, columns = np.full(len(given.samples), -1), np.full(len(features), -1)
-            return Omic(features, np.empty((0, 0), np.float32), rows, columns, rows >= 0)
+            return (Omic(features, np.empty((0, 0), np.float32), rows, columns, rows >= 0),) * 2
         if carry:
-            return carry(name, omic)
+            # Another platform has its own codes, and its own usual sample.
+            sound = Blanks.learn(omic, given.samples).apply(omic) if blanks.finds_any else omic
+            carried = carry(name, replace(omic, codes=sound.codes))
+            return carried, carried.with_blanks((), sound.has_failed)
         columns = omic.features.get_indexer(features)
         absent = features[columns < 0]
         report = f"Omic {name!r} lacks {len(absent):,} of {len(features):,} training features"
@@ -237,10 +250,18 @@ class Schema:
             # A sample's only values may be of features that the model does not know.
             for positions, part in matched.stored_rows():
                 matched.present[positions] = ~empty_rows(part[:, columns[columns >= 0]])
-        scaler.scale.check(name, matched, given.samples)
-        first = np.flatnonzero(matched.present)[: min(50, max(5, 2_000_000 // len(features)))]
-        _require_training_units(name, scaler, matched.take(first).values)
-        return matched
+        sound = blanks.apply(matched, new=new)
+        scaler.scale.check(name, sound, given.samples)
+        first = np.flatnonzero(sound.present)[: min(50, max(5, 2_000_000 // len(features)))]
+        _require_training_units(name, scaler, sound.take(first).values)
+        return matched, sound
+
+
+def _kept_if_last(given: Omic, sound: Omic, placed: np.ndarray) -> Omic:
+    """One failed sample should not stop a batch: it is placed by what it has, and then withheld."""
+    if not (last := sound.has_failed & ~placed & given.present).any():
+        return sound
+    return replace(sound, rows=np.where(last, given.rows, sound.rows), present=sound.present | last)
 
 
 def sample_blocks(cohort: Cohort) -> Iterator[Cohort]:
@@ -261,7 +282,7 @@ def _require_training_units(name: str, scaler: Scaler, values: np.ndarray) -> No
     remedy = Message("Normalise it like the training data, choose its ", LAYER, ", or use ", HARMONISE, ".")
     # Depth is divided out of counts, which would bring logarithms back within reach.
     shallow = np.median(scaler.scale.depth(values)) < SHALLOW and np.nansum(values % 1) > 0
-    small = scaler.scale.logarithmic and np.nanmax(values) < LARGEST_LOGARITHM
+    small = scaler.scale.kind in ("log", "counts") and np.nanmax(values) < LARGEST_LOGARITHM
     if small and (shallow or typical > USUAL_DISTANCE):
         raise InputError(
             f"Omic {name!r} is in other units: it looks logged, and in training was not. ", remedy

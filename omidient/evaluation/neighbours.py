@@ -6,21 +6,26 @@ from typing import Self
 import numpy as np
 from sklearn.neighbors import NearestNeighbors
 
-from ..cohort.folds import stratified_folds
+from ..cohort.folds import shuffled, stratified_folds
+from ..cohort.subjects import has_repeats
 from ..stats.contingency import cross_tables, f1_scores, recalls
 from ..wording import NotApplicableError
 
 N_FOLDS = 5
 
 
-def folds_by_class(codes: np.ndarray, seed: int) -> list[np.ndarray]:
+def folds_by_class(codes: np.ndarray, seed: int, subjects: np.ndarray | None = None) -> list[np.ndarray]:
     """The rows of each fold."""
-    if np.count_nonzero(sizes := np.bincount(codes)) < 2 or sizes.max() < N_FOLDS:
+    subjects = np.arange(len(codes)) if subjects is None else subjects
+    sizes = np.bincount(np.unique([codes, subjects], axis=1)[0])
+    if np.count_nonzero(sizes) < 2 or sizes.max() < N_FOLDS:
+        unit = "subjects" if has_repeats(subjects) else "samples"
         raise NotApplicableError(
-            f"Scoring needs two or more classes, one with at least {N_FOLDS} samples, but the labelled "
-            f"samples with a latent make classes of {sizes[sizes > 0].tolist()}. Label more samples."
+            f"Scoring needs two or more classes, one with at least {N_FOLDS} {unit}, but the labelled "
+            f"{unit} with a latent make classes of {sizes[sizes > 0].tolist()}. Label more {unit}."
         )
-    return [np.flatnonzero(fold) for fold in stratified_folds(len(codes), N_FOLDS, seed, strata=[codes])]
+    folds = stratified_folds(len(codes), N_FOLDS, seed, strata=[codes], subjects=subjects)
+    return [np.flatnonzero(fold) for fold in folds]
 
 
 @dataclass(frozen=True)
@@ -92,9 +97,15 @@ def _mean(values: np.ndarray, axis: int) -> np.ndarray:
     return np.ma.masked_invalid(values).mean(axis=axis).filled(np.nan)
 
 
-def shuffle_within(folds: list[np.ndarray], codes: np.ndarray, count: int, seed: list[int]) -> np.ndarray:
+def shuffle_within(
+    folds: list[np.ndarray],
+    codes: np.ndarray,
+    count: int,
+    seed: list[int],
+    subjects: np.ndarray | None = None,
+) -> np.ndarray:
     """`count` labellings that leave each fold its mix of classes, as the stratified folds have it."""
-    rng, shuffled = np.random.default_rng(seed), np.tile(codes, (count, 1))
+    rng, labellings = np.random.default_rng(seed), np.tile(codes, (count, 1))
     for rows in folds:
-        shuffled[:, rows] = rng.permuted(shuffled[:, rows], axis=1)
-    return shuffled
+        labellings[:, rows] = shuffled(codes[rows], count, rng, None if subjects is None else subjects[rows])
+    return labellings

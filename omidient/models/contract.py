@@ -17,8 +17,11 @@ from sklearn.base import BaseEstimator
 
 from .. import __version__
 from ..cohort import Cohort, PerOmic, Schema, as_names, checks, quoted, require_memory, whole_number
+from ..cohort.blanks import MissingOption, checked_missing, describe_blanks
+from ..cohort.memory import minding_memory
+from ..cohort.reading import Reading, read_cohort
 from ..cohort.schema import MOST_SAMPLES, sample_blocks
-from ..cohort.subjects import SubjectOption, checked_subject, find_subjects
+from ..cohort.subjects import SubjectOption, checked_subject
 from ..io.model_file import write_model_file
 from ..results import Fit
 from ..results.inputs import Input
@@ -76,6 +79,7 @@ class Model(BaseEstimator, ABC, Generic[State]):
     state_type: ClassVar[Any]
     # Of more samples than this, a fit learns from a random choice.
     most_samples: ClassVar[int] = MOST_SAMPLES
+    fewest_omics: ClassVar[int] = 2
     _judges = True
     # Whether a sample may lack all the features that the model keeps, as it may those of a signature.
     _places_empty = False
@@ -84,6 +88,7 @@ class Model(BaseEstimator, ABC, Generic[State]):
     omics: Sequence[str] | None = None
     layer: PerOmic = None
     scale: PerOmic = None
+    missing: MissingOption = None
     subject: SubjectOption = None
     progress: Progress = True
     random_state: int = 0
@@ -146,6 +151,7 @@ class Model(BaseEstimator, ABC, Generic[State]):
             "omics": None if self.omics is None else as_names(self.omics),
             "layer": dict(self.layer) if isinstance(self.layer, Mapping) else self.layer,
             "scale": dict(self.scale) if isinstance(self.scale, Mapping) else self.scale,
+            "missing": checked_missing(self.missing),
             "subject": checked_subject(self.subject),
             "random_state": whole_number("random_state", self.random_state, least=0),
         }
@@ -156,6 +162,14 @@ class Model(BaseEstimator, ABC, Generic[State]):
         copy = self.resolved().set_params(progress=False)
         copy._judges = False
         return copy
+
+    def read(self, mdata: MuData, samples: pd.Index | None = None) -> Reading:
+        """The cohort as a fit with these options sees it. It inherits the subjects of the cohort's fits."""
+        checks.require_mudata(mdata)
+        subject = Fit.subject_column(mdata) if self.subject is None else self.subject
+        return read_cohort(
+            mdata, omics=self.omics, layer=self.layer, missing=self.missing, subject=subject, samples=samples
+        )
 
     def transform(self, mdata: MuData, *, layer: PerOmic = None, harmonise: bool = False) -> np.ndarray:
         """Return the joint latent, rows in `mdata.obs_names` order, from any subset of the training omics.
@@ -209,13 +223,14 @@ class Model(BaseEstimator, ABC, Generic[State]):
         trained_on = supervision.trained_on(schema, cohort) if supervision else []
         inputs = [Input("omic", name, own or "") for name, own in layers.items()]
         inputs += [Input("column", schema.batch)] if cohort.batches is not None else []
-        subjects = Fit.subjects_for(mdata, self.options_.get("subject"))
+        subjects = Fit.subjects_for(mdata, self.options_.get("subject"), cohort)
         Fit.store(
             mdata,
             key,
             {slots[block]: latent for block, latent in latents.items()},
             inputs + [Input("column", name) for name in outcome if trained_on],
             self.feature_tables_,
+            cohort,
             subjects,
             method=self.key,
             # Those that are given by omic stand in the table of omics.
@@ -258,6 +273,7 @@ class Model(BaseEstimator, ABC, Generic[State]):
     def __sklearn_is_fitted__(self) -> bool:
         return "_learnt" in vars(self)
 
+    @minding_memory("The fit")
     def _fit(
         self,
         mdata: MuData,
@@ -273,19 +289,20 @@ class Model(BaseEstimator, ABC, Generic[State]):
         """
         model = self.resolved()
         model.subject = model.subject if subject is None else subject
-        checks.require_mudata(mdata)
+        reading = model.read(mdata, samples)
         schema, cohort = Schema.learn(
             mdata,
-            model.omics,
+            reading,
             model.layer,
             model.scale,
             batch=model.batch_column,
-            subjects=find_subjects(mdata, model.subject),
-            samples=samples,
             most_samples=model.most_samples,
+            fewest_omics=model.fewest_omics,
             seed=model.random_state,
             bytes_needed=model.bytes_needed,
         )
+        for note in reading.notes if self._judges else ():
+            warnings.warn(note, stacklevel=4)
         with threads_for(cohort.omics.values()):
             state = learn(model, schema, cohort)
         if has_diverged(to_tree(state)):
@@ -312,6 +329,7 @@ class Model(BaseEstimator, ABC, Generic[State]):
         """For a method that keeps axes of an omic already, those: further ones would reveal more."""
         return {}
 
+    @minding_memory("Placing these samples")
     def _place(
         self, mdata: MuData, layer: PerOmic, harmonise: bool, *, batches: bool = True, judged: bool = True
     ) -> Placement:
@@ -320,6 +338,8 @@ class Model(BaseEstimator, ABC, Generic[State]):
         if judged:
             own, reasons = self._own_reasons(placement.cohort), placement.screening.reasons
             reasons[:] = np.where(own == "", reasons, own)
+        for note in describe_blanks(placement.cohort).values() if judged and self._judges else ():
+            warnings.warn(note, stacklevel=3)
         if len(withheld := placement.withheld):
             warnings.warn(
                 f"The model does not fit {len(withheld):,} of these samples ({quoted(withheld.index, 3)}): "
@@ -328,6 +348,7 @@ class Model(BaseEstimator, ABC, Generic[State]):
             )
         return placement
 
+    @minding_memory("Placing these samples")
     def _latents(self, cohort: Cohort) -> dict[str, np.ndarray]:
         parts = []
         for samples in self._blocks(cohort):

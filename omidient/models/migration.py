@@ -1,7 +1,9 @@
 """From the content of a model file of an earlier format to today's."""
 
+from dataclasses import asdict
 from typing import Any
 
+from ..cohort.blanks import Blanks
 from .bayescoop.migration import upgrade as upgrade_bayescoop
 from .omidient.migration import upgrade as upgrade_omidient
 
@@ -11,6 +13,8 @@ def upgraded(content: dict[str, Any]) -> dict[str, Any]:
         content["supervision"] = _supervision(content["state"])
     content = {"knowledge": {"expected": {}, "shortfall": None}, "subtypes": None} | content
     content["schema"] = {"batch": "", "batches": []} | content["schema"]
+    for omic in content["schema"]["omics"].values():
+        omic.setdefault("blanks", asdict(Blanks()))
     if "projection" in content["state"].get("network", {}).get("fusion", ()):
         upgrade_omidient(content["state"])
     if "predictor" in content["state"]:

@@ -1,6 +1,7 @@
 """The record of a fit: its latents, the omics behind them, and the outcomes that it has seen."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
+from contextlib import suppress
 from dataclasses import replace
 from typing import Any, Self
 
@@ -9,8 +10,11 @@ import pandas as pd
 from mudata import MuData
 
 from .. import registry
-from ..cohort import Omic, align, has_column, quoted
-from ..cohort.subjects import SUBJECT_COLUMN, SubjectOption, Subjects, find_subjects
+from ..cohort import Cohort, Omic, PerOmic, align, has_column, per_omic, quoted
+from ..cohort.blanks import Blanks, blanks_table, checked_missing, failed_table
+from ..cohort.reading import read_cohort
+from ..cohort.repeats import MOST_SAMPLES
+from ..cohort.subjects import SUBJECT_COLUMN, SubjectOption, Subjects, checked_subject, find_subjects
 from ..wording import NotApplicableError, Verb
 from .inputs import SAMPLES, Input, fingerprint_of
 from .records import Record, all_records, drop_derived, fingerprints, read_record, require_free
@@ -40,6 +44,7 @@ class Fit(Record):
         latents: Mapping[str, np.ndarray],
         inputs: Iterable[Input],
         feature_tables: Mapping[str, pd.DataFrame],
+        cohort: Cohort,
         subjects: Subjects,
         **record: Any,
     ) -> None:
@@ -58,20 +63,31 @@ class Fit(Record):
                 adata.varm[key] = feature_tables[name].reindex(adata.var_names).assign(**flags)
             elif earlier and key in adata.varm:
                 del adata.varm[key]
+        tables = record["tables"] = dict(record["tables"])
+        tables["omics"] = tables["omics"].join(blanks_table(cohort), on="omic")
         if subjects.source:
-            record["tables"] = {**record["tables"], "subjects": subjects.table()}
+            tables["subjects"] = subjects.table()
+        if len(failed := failed_table(cohort)):
+            tables["failed"] = failed
         cls(mdata, key, inputs=fingerprints(mdata, inputs), subject_source=subjects.source, **record).write()
 
     @staticmethod
-    def subjects_for(mdata: MuData, subject: SubjectOption = None) -> Subjects:
+    def subject_column(mdata: MuData) -> str | None:
+        """The column of subjects that any of the cohort's fits was given."""
+        named = (record.params.get("subject") for record in all_records(mdata) if "dimensions" in record)
+        return next((name for name in named if isinstance(name, str) and has_column(mdata, name)), None)
+
+    @staticmethod
+    def subjects_for(mdata: MuData, subject: SubjectOption = None, cohort: Cohort | None = None) -> Subjects:
         """The subjects in a column that this cohort may lack, or that any of its fits was given, or found."""
-        if subject is False:
-            return find_subjects(mdata, subject)
-        fits = (record for record in all_records(mdata) if "dimensions" in record)
-        named = (subject, *(fit.params.get("subject") for fit in fits))
-        return find_subjects(
-            mdata, next((c for c in named if isinstance(c, str) and has_column(mdata, c)), None)
-        )
+        if checked_subject(subject) is False:
+            return find_subjects(mdata, False)
+        column = subject if subject and has_column(mdata, subject) else Fit.subject_column(mdata)
+        if column is None and cohort is None and mdata.n_obs <= MOST_SAMPLES:
+            # Omics that only layers hold, or that cannot be read, leave the ids and columns to go by.
+            with suppress(ValueError):
+                return read_cohort(mdata).subjects
+        return find_subjects(mdata, column, cohort)
 
     @property
     def subjects(self) -> np.ndarray:
@@ -82,10 +98,11 @@ class Fit(Record):
     def known_subjects(self) -> Subjects:
         """Those of the fit. A column is read as it is now, and other samples are looked at afresh."""
         fit = self.origin
-        given = fit.params.get("subject")
-        given = given if given is None or isinstance(given, str) else False
-        if has_column(self.mdata, given or fit.subject_source or SUBJECT_COLUMN) and given is not False:
-            return Subjects.in_column(self.mdata, given or fit.subject_source or SUBJECT_COLUMN)
+        given = checked_subject(fit.params.get("subject"))
+        if given is not False and has_column(
+            self.mdata, column := given or fit.subject_source or SUBJECT_COLUMN
+        ):
+            return Subjects.in_column(self.mdata, column, self.mdata.obs_names)
         if fit.subject_source is None or fit.has_changed(SAMPLES):
             return self.subjects_for(self.mdata, given)
         if "subjects" not in fit:
@@ -155,7 +172,28 @@ class Fit(Record):
 
     def omic(self, name: str) -> Omic:
         """An omic, from the layer that it was fitted on."""
-        return align(self.mdata, omics=[name], layer=self.read_as(name)[0]).omics[name]
+        return self.cohort([name], self.read_as(name)[0]).omics[name]
+
+    def cohort(self, omics: Sequence[str] | None, layer: PerOmic) -> Cohort:
+        """Some omics without their blanks: those that the fit found, or else those that a fit would."""
+        cohort, layers = (
+            align(self.mdata, omics=omics, layer=layer),
+            per_omic(layer, list(self.mdata.mod), "layer"),
+        )
+        fit, found = self.origin, {}
+        for name, omic in cohort.omics.items():
+            if (read_as := fit.read_as(name))[1] and read_as[0] == layers[name]:
+                # Fits before release 0.3 took every number for a measurement.
+                codes = str(fit["omics"].set_index("omic").loc[name].get("missing_codes", ""))
+                failed = fit["failed"].query("omic == @name")["sample"] if "failed" in fit else []
+                found[name] = omic.with_blanks(
+                    [float(c) for c in codes.split(",") if c], cohort.samples.isin(failed)
+                )
+            else:
+                missing = checked_missing(fit.params.get("missing"))
+                given = missing.get(name) if isinstance(missing, Mapping) else missing
+                found[name] = Blanks.learn(omic, cohort.samples, given).apply(omic)
+        return replace(cohort, omics=found)
 
     def omic_inputs(self, names: Iterable[str]) -> list[Input]:
         return [Input("omic", name, self.read_as(name)[0] or "") for name in names]

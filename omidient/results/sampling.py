@@ -7,6 +7,7 @@ import pandas as pd
 from mudata import MuData
 
 from ..cohort import Outcome, quoted, read_outcome, whole_number
+from ..cohort.subjects import earliest_of_each
 from ..wording import Argument, InputError, Message, NotApplicableError, Verb
 from .latent import describe, read_latent
 from .result import subtypes_in_use
@@ -57,6 +58,13 @@ def classes_of(labels: Outcome, rows: np.ndarray) -> pd.Categorical:
         labels.values[rows].astype(int), pd.Index(labels.classes, dtype=object)
     )
     return classes.remove_unused_categories()
+
+
+def patients_once(rows: np.ndarray, subjects: np.ndarray, times: np.ndarray) -> np.ndarray:
+    """Of `rows` in order of name, one for each subject of a survival test: its earliest sample."""
+    if not (kept := earliest_of_each(subjects[rows], times[rows])).all():
+        log.info(f"Survival counts each of {kept.sum():,} patients once, by the earliest of their samples.")
+    return rows[kept]
 
 
 def chosen_rows(samples: pd.Index, usable: np.ndarray, most: int, seed: int, purpose: str) -> np.ndarray:

@@ -1,5 +1,6 @@
 """A linear model for each feature, and its moderated t-test (Smyth, 2004), as limma's `eBayes` has it."""
 
+from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
@@ -19,7 +20,13 @@ class LinearFits(NamedTuple):
     df: np.ndarray
 
 
-def fit_groups(y: np.ndarray, seen: np.ndarray, members: np.ndarray, covariates: np.ndarray) -> LinearFits:
+def fit_groups(
+    y: np.ndarray,
+    seen: np.ndarray,
+    members: np.ndarray,
+    covariates: np.ndarray,
+    weights: np.ndarray | None = None,
+) -> LinearFits:
     """Fit `feature ~ covariates + group` for each feature and each group, on the samples that have it.
 
     Shapes: `y` and `seen` samples x features, `members` samples x groups, `covariates` samples x terms.
@@ -27,20 +34,26 @@ def fit_groups(y: np.ndarray, seen: np.ndarray, members: np.ndarray, covariates:
     """
     spread = np.where(np.ptp(covariates, axis=0) > 0, covariates.std(axis=0), np.inf)
     design = np.column_stack([np.ones(len(y)), (covariates - covariates.mean(axis=0)) / spread, members])
-    fits = _eliminate(design, y, (design.T @ design)[..., None], members.shape[1])
+    if weights is not None:
+        design, y = (part * np.sqrt(weights)[:, None] for part in (design, y))
+    fits = _eliminate(design, y, (design.T @ design)[..., None], members.shape[1], np.array([len(y)]))
     if len(gapped := np.flatnonzero(~seen.all(axis=0))):
         gram = np.stack([(design.T * term) @ seen[:, gapped] for term in design.T])
-        fits[..., gapped] = _eliminate(design, y[:, gapped], gram, members.shape[1])
+        fits[..., gapped] = _eliminate(
+            design, y[:, gapped], gram, members.shape[1], seen[:, gapped].sum(axis=0)
+        )
     return LinearFits(*fits)
 
 
-def _eliminate(design: np.ndarray, y: np.ndarray, gram: np.ndarray, n_groups: int) -> np.ndarray:
+def _eliminate(
+    design: np.ndarray, y: np.ndarray, gram: np.ndarray, n_groups: int, counts: np.ndarray
+) -> np.ndarray:
     """Take the covariates out of the normal equations, by Gaussian elimination for all features at once.
 
     `gram` is X'X, terms x terms x features (or x 1 if all features share it). What is left for a group g is
     g'g and g'y, so that coef = g'y / g'g and RSS = y'y - coef g'y.
     """
-    cross, rss, df = design.T @ y, np.einsum("ij,ij->j", y, y), gram[0, 0].copy()
+    cross, rss, df = design.T @ y, np.einsum("ij,ij->j", y, y), counts.astype(float)
     least = TOLERANCE * np.einsum("iif->if", gram)
     n_covariates = len(gram) - n_groups
     for term in range(n_covariates):
@@ -72,6 +85,22 @@ def moderated_t(fits: LinearFits) -> tuple[np.ndarray, np.ndarray]:
     posterior = weight * np.nan_to_num(fits.variance) + (1 - weight) * prior
     statistic = fits.coef * np.sqrt(fits.information / np.where(posterior > 0, posterior, np.nan))
     return statistic, np.minimum(total, fits.df.sum(axis=1, keepdims=True))
+
+
+def pooled(strata: Sequence[LinearFits]) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    """The coefficient, t and degrees of freedom from independent fits, each weighed by its precision w:
+
+    coef = sum(w coef) / sum(w),  t = coef sqrt(sum(w)),  df = sum(w)^2 / sum(w^2 / df)    (Satterthwaite)
+    """
+    if len(strata) == 1:
+        return strata[0].coef, *moderated_t(strata[0])
+    roots, df = np.stack(
+        [moderated_t(fits._replace(coef=np.ones_like(fits.coef))) for fits in strata], axis=1
+    )
+    weights = np.nan_to_num(roots**2)
+    total = np.where(weights.any(axis=0), weights.sum(axis=0), np.nan)
+    coef = np.nansum(weights * [fits.coef for fits in strata], axis=0) / total
+    return coef, coef * np.sqrt(total), total**2 / np.sum(weights**2 / np.maximum(df, 1), axis=0)
 
 
 def two_sided(statistic: np.ndarray, df: np.ndarray) -> np.ndarray:

@@ -39,7 +39,7 @@ compareMethods <- function(x, methods = NULL, labels = NULL, subject = NULL,
     callTool(
         "compare", x, omics, assay, progress,
         methods = namedMethods(methods), labels = columnNames(labels),
-        subject = columnNames(subject), n_folds = wholeNumber(nFolds),
+        subject = subjectColumn(subject), n_folds = wholeNumber(nFolds),
         scale = scale, random_state = wholeNumber(seed)
     )
 }

@@ -51,7 +51,8 @@ runDeepView <- function(x, outcome = NULL, kind = NULL, nFeatures = NULL,
                         cost = NULL, learningRate = NULL, codeRate = NULL,
                         nSteps = NULL, nTrials = NULL, searchSpace = NULL,
                         omics = NULL, assay = NULL, scale = NULL,
-                        seed = 0, progress = interactive(), subject = NULL) {
+                        seed = 0, progress = interactive(), subject = NULL,
+                        missing = NULL) {
     if (!is.null(searchSpace)) {
         searchSpace <- lapply(searchSpace, function(x) asCounts(unname(x)))
         names(searchSpace) <- gsub(
@@ -71,6 +72,7 @@ runDeepView <- function(x, outcome = NULL, kind = NULL, nFeatures = NULL,
         code_rate = codeRate, n_steps = wholeNumber(nSteps),
         n_trials = wholeNumber(nTrials), search_space = searchSpace,
         scale = scale, subject = subjectColumn(subject),
+        missing = missingCodes(missing),
         random_state = wholeNumber(seed)
     )
 }

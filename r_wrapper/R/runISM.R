@@ -45,7 +45,8 @@
 runISM <- function(x, nComponents = NULL, nEmbedding = NULL, sparsity = NULL,
                    nStarts = NULL, nRounds = NULL, normalise = NULL,
                    balance = NULL, omics = NULL, assay = NULL, scale = NULL,
-                   seed = 0, progress = interactive(), subject = NULL) {
+                   seed = 0, progress = interactive(), subject = NULL,
+                   missing = NULL) {
     fitSources("ism", environment())
 }
 
@@ -54,7 +55,8 @@ runISM <- function(x, nComponents = NULL, nEmbedding = NULL, sparsity = NULL,
 runILSM <- function(x, nComponents = NULL, nEmbedding = NULL, sparsity = NULL,
                     nStarts = NULL, nRounds = NULL, normalise = NULL,
                     balance = NULL, omics = NULL, assay = NULL, scale = NULL,
-                    seed = 0, progress = interactive(), subject = NULL) {
+                    seed = 0, progress = interactive(), subject = NULL,
+                    missing = NULL) {
     fitSources("ilsm", environment())
 }
 
@@ -68,6 +70,7 @@ fitSources <- function(method, given) {
         sparsity = given$sparsity, normalise = given$normalise,
         balance = given$balance, scale = given$scale,
         subject = subjectColumn(given$subject),
+        missing = missingCodes(given$missing),
         random_state = wholeNumber(given$seed, "seed")
     )
 }
@@ -77,12 +80,14 @@ fitSources <- function(method, given) {
 chooseRank <- function(x, ranks = NULL, method = "ism", nFolds = 3,
                        sparsity = NULL, normalise = NULL, balance = NULL,
                        omics = NULL, assay = NULL, scale = NULL, seed = 0,
-                       progress = interactive()) {
+                       progress = interactive(), subject = NULL,
+                       missing = NULL) {
     callTool(
         "ism_rank", x, omics, assay, progress,
         ranks = wholeNumbers(unname(ranks)), method = requireString(method),
         n_folds = wholeNumber(nFolds), sparsity = sparsity,
         normalise = normalise, balance = balance, scale = scale,
+        subject = subjectColumn(subject), missing = missingCodes(missing),
         random_state = wholeNumber(seed)
     )
 }

@@ -13,7 +13,13 @@
 #'   in `c(mrna = "logcounts")`. By default, the first.
 #' @param scale The scale to fit on, for all omics or by omic: `"linear"`,
 #'   `"log"`, `"counts"`, `"proportion"` or `"binary"`. By default it is
-#'   recognised from the values, and reported.
+#'   recognised from the values, and reported. Counts that were transformed
+#'   before any correction of depth are `"log2_counts"`, `"ln_counts"`,
+#'   `"log10_counts"` or `"sqrt_counts"`.
+#' @param missing The numbers that stand for "not measured": for all omics, or
+#'   by omic, as in `list(protein = c(0, -999))`. By default they are
+#'   recognised. `FALSE` takes every number for a measurement, those of a failed
+#'   assay too.
 #' @param nShared The number of shared dimensions.
 #' @param nGroups,groupSize The number of Dirichlet groups in each omic's own
 #'   block, and the number of dimensions in each group.
@@ -49,7 +55,7 @@ runOmidient <- function(x, omics = NULL, assay = NULL, scale = NULL,
                         nSteps = NULL, device = "cpu", seed = 0,
                         progress = interactive(), recipe = "default",
                         rate = NULL, decay = NULL, batch = NULL,
-                        omicWeights = NULL, subject = NULL) {
+                        omicWeights = NULL, subject = NULL, missing = NULL) {
     fitMethod(
         "omidient", x, omics, assay, progress,
         scale = scale, n_shared = wholeNumber(nShared),
@@ -57,11 +63,15 @@ runOmidient <- function(x, omics = NULL, assay = NULL, scale = NULL,
         n_steps = wholeNumber(nSteps), device = requireString(device),
         random_state = wholeNumber(seed), recipe = requireString(recipe),
         rate = rate, decay = decay, batch = columnName(batch),
-        subject = subjectColumn(subject),
+        subject = subjectColumn(subject), missing = missingCodes(missing),
         omic_weights = if (length(omicWeights)) as.list(omicWeights)
     )
 }
 
 subjectColumn <- function(subject) {
     if (isFALSE(subject)) FALSE else columnName(subject, "subject")
+}
+
+missingCodes <- function(codes) {
+    if (is.null(names(codes))) codes else lapply(as.list(codes), unname)
 }

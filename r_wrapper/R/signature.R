@@ -33,13 +33,15 @@
 findSignature <- function(x, outcome, kind = NULL, keep = NULL,
                           maxFeatures = NULL, nFeatures = NULL, nFolds = NULL,
                           omics = NULL, assay = NULL, scale = NULL,
-                          subject = NULL, seed = 0, progress = interactive()) {
+                          subject = NULL, seed = 0, progress = interactive(),
+                          missing = NULL) {
     fit <- fitMethod(
         "signature", x, omics, assay, progress,
         outcome = columnNames(outcome), kind = kind, keep = keep,
         max_features = wholeNumber(maxFeatures),
         n_features = wholeNumber(nFeatures), n_folds = wholeNumber(nFolds),
         scale = scale, subject = subjectColumn(subject),
+        missing = missingCodes(missing),
         random_state = wholeNumber(seed)
     )
     content <- fitContent(fit)

@@ -50,7 +50,9 @@ in \code{c(mrna = "logcounts")}. By default, the first.}
 
 \item{scale}{The scale to fit on, for all omics or by omic: \code{"linear"},
 \code{"log"}, \code{"counts"}, \code{"proportion"} or \code{"binary"}. By default it is
-recognised from the values, and reported.}
+recognised from the values, and reported. Counts that were transformed
+before any correction of depth are \code{"log2_counts"}, \code{"ln_counts"},
+\code{"log10_counts"} or \code{"sqrt_counts"}.}
 
 \item{seed}{The seed. R's own generator is neither used nor changed.}
 

@@ -18,7 +18,8 @@ findSignature(
   scale = NULL,
   subject = NULL,
   seed = 0,
-  progress = interactive()
+  progress = interactive(),
+  missing = NULL
 )
 
 plotSignatureSizes(fit)
@@ -50,7 +51,9 @@ in \code{c(mrna = "logcounts")}. By default, the first.}
 
 \item{scale}{The scale to fit on, for all omics or by omic: \code{"linear"},
 \code{"log"}, \code{"counts"}, \code{"proportion"} or \code{"binary"}. By default it is
-recognised from the values, and reported.}
+recognised from the values, and reported. Counts that were transformed
+before any correction of depth are \code{"log2_counts"}, \code{"ln_counts"},
+\code{"log10_counts"} or \code{"sqrt_counts"}.}
 
 \item{subject}{The column of \code{colData} that names the patient, where one may
 have several samples. Those then share every fold and permutation, here and
@@ -60,6 +63,11 @@ repeat.}
 \item{seed}{The seed. R's own generator is neither used nor changed.}
 
 \item{progress}{Whether to show a progress bar.}
+
+\item{missing}{The numbers that stand for "not measured": for all omics, or
+by omic, as in \code{list(protein = c(0, -999))}. By default they are
+recognised. \code{FALSE} takes every number for a measurement, those of a failed
+assay too.}
 
 \item{fit}{A result of \code{findSignature()}.}
 }

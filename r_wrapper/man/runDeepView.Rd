@@ -26,7 +26,8 @@ runDeepView(
   scale = NULL,
   seed = 0,
   progress = interactive(),
-  subject = NULL
+  subject = NULL,
+  missing = NULL
 )
 
 selectedFeatures(fit)
@@ -74,7 +75,9 @@ in \code{c(mrna = "logcounts")}. By default, the first.}
 
 \item{scale}{The scale to fit on, for all omics or by omic: \code{"linear"},
 \code{"log"}, \code{"counts"}, \code{"proportion"} or \code{"binary"}. By default it is
-recognised from the values, and reported.}
+recognised from the values, and reported. Counts that were transformed
+before any correction of depth are \code{"log2_counts"}, \code{"ln_counts"},
+\code{"log10_counts"} or \code{"sqrt_counts"}.}
 
 \item{seed}{The seed. R's own generator is neither used nor changed.}
 
@@ -84,6 +87,11 @@ recognised from the values, and reported.}
 have several samples. Those then share every fold and permutation, here and
 in later analyses. By default they are recognised; \code{FALSE} takes none to
 repeat.}
+
+\item{missing}{The numbers that stand for "not measured": for all omics, or
+by omic, as in \code{list(protein = c(0, -999))}. By default they are
+recognised. \code{FALSE} takes every number for a measurement, those of a failed
+assay too.}
 
 \item{fit}{A result of \code{runDeepView()}.}
 

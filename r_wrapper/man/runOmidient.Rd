@@ -21,7 +21,8 @@ runOmidient(
   decay = NULL,
   batch = NULL,
   omicWeights = NULL,
-  subject = NULL
+  subject = NULL,
+  missing = NULL
 )
 }
 \arguments{
@@ -36,7 +37,9 @@ in \code{c(mrna = "logcounts")}. By default, the first.}
 
 \item{scale}{The scale to fit on, for all omics or by omic: \code{"linear"},
 \code{"log"}, \code{"counts"}, \code{"proportion"} or \code{"binary"}. By default it is
-recognised from the values, and reported.}
+recognised from the values, and reported. Counts that were transformed
+before any correction of depth are \code{"log2_counts"}, \code{"ln_counts"},
+\code{"log10_counts"} or \code{"sqrt_counts"}.}
 
 \item{nShared}{The number of shared dimensions.}
 
@@ -71,6 +74,11 @@ it out. Omics that are not named have 1.}
 have several samples. Those then share every fold and permutation, here and
 in later analyses. By default they are recognised; \code{FALSE} takes none to
 repeat.}
+
+\item{missing}{The numbers that stand for "not measured": for all omics, or
+by omic, as in \code{list(protein = c(0, -999))}. By default they are
+recognised. \code{FALSE} takes every number for a measurement, those of a failed
+assay too.}
 }
 \value{
 An \link{OmidientFit}. \code{\link[=featureLoadings]{featureLoadings()}} gives its loadings, and

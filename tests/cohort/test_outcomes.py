@@ -84,3 +84,28 @@ def test_covariates_of_new_samples_keep_the_training_coding(with_columns):
     matrix = covariates.matrix(with_columns(age=[40, None], stage=["III", "IV"]))
     assert list(matrix) == ["age", "stage=II", "stage=III"]
     assert_array_equal(matrix, [[40, 0, 1], [np.nan] * 3])
+
+
+@pytest.mark.parametrize(
+    ("column", "values"),
+    [
+        ("CNSR", [0, 2, None]),
+        ("OS_CNSR", [0, 1, None]),
+        ("is_censored", [False, True, None]),
+        ("alive", [0, 1, None]),
+        ("alive", ["Dead", "Alive", "Unknown"]),
+        ("DFS_STATUS", ["Recurred/Progressed", "DiseaseFree", "Not Reported"]),
+        ("DSS_STATUS", ["1:DEAD WITH TUMOR", "0:ALIVE OR DEAD TUMOR FREE", "[Not Available]"]),
+        ("RFS", ["Recurred", "Not Recurred", "not reported"]),
+        ("progression_free_survival_event", ["1.0", "0.0", "Not Applicable"]),
+    ],
+)
+def test_flags_and_words_give_the_right_events(with_columns, column, values):
+    outcome = read_outcome(with_columns(time=[1, 2, 3], **{column: values}), ("time", column))
+    np.testing.assert_array_equal(outcome.events, [1, 0, np.nan])
+
+
+@pytest.mark.parametrize("column", ["cens", "censOS", "os.censor", "disease_free"])
+def test_a_name_that_is_used_both_ways_is_refused(with_columns, column):
+    with pytest.raises(ValueError, match=f"named '{column}', 1 may mean censored"):
+        read_outcome(with_columns(time=[1, 2, 3], **{column: [1, 0, 0]}), ("time", column))

@@ -7,7 +7,8 @@ import pandas as pd
 import pytest
 
 import omidient as om
-from omidient.cohort.subjects import SUBJECT_COLUMN, find_subjects
+from omidient.cohort.reading import read_cohort
+from omidient.cohort.subjects import PROFILES, SUBJECT_COLUMN, find_subjects
 from omidient.results import Fit
 
 PATIENT = np.repeat(np.arange(15), 2)
@@ -50,3 +51,60 @@ def test_a_fit_hands_its_subjects_to_a_file_a_subset_and_a_foreign_latent(tmp_pa
 def test_a_wrong_column_is_refused(subject, cause):
     with pytest.raises(ValueError, match=cause):
         om.tl.ism(unrelated(arm=PATIENT % 2), n_components=2, subject=subject, progress=False)
+
+
+def biopsies(sizes, noise=0.5, n_classes=1, **obs):
+    rng, whose = np.random.default_rng(1), np.repeat(np.arange(len(sizes)), sizes)
+    index = pd.DataFrame(index=[f"s{i:03d}" for i in rng.permutation(len(whose))])
+    omics = {}
+    for name in "ab":
+        own = (
+            rng.normal(size=(len(sizes), 150))
+            + rng.normal(size=(n_classes, 150))[np.arange(len(sizes)) % n_classes]
+        )
+        omics[name] = ad.AnnData(own[whose] + rng.normal(0, noise, (len(whose), 150)), index)
+    mdata = md.MuData(omics)
+    for name, column in obs.items():
+        mdata.obs[name] = np.asarray(column)[whose]
+    return mdata, whose
+
+
+@pytest.mark.parametrize("sizes", [[3] * 30, [1] * 80 + [2] * 10, [1, 2, 5, 3] * 10, [8] * 20])
+@pytest.mark.parametrize("n_classes", [1, 3])
+def test_near_identical_profiles_are_one_subject(sizes, n_classes):
+    mdata, whose = biopsies(sizes, n_classes=n_classes)
+    subjects = read_cohort(mdata).subjects
+    assert subjects.source == PROFILES
+    assert pd.factorize(subjects.codes)[0].tolist() == whose.tolist()
+
+
+@pytest.mark.parametrize(
+    ("column", "noise"), [("donor_id", 9), ("bcr_patient_barcode", 9), ("x", 0.5), ("x", 2)]
+)
+def test_a_column_is_known_by_its_name_or_by_the_profiles(column, noise):
+    others = {"plate": np.arange(30) % 10, "patient_age": np.arange(30) // 2}
+    assert (
+        read_cohort(biopsies([3] * 30, noise, **others, **{column: np.arange(30)})[0]).subjects.source
+        == column
+    )
+
+
+@pytest.mark.parametrize("sizes", [[30] * 4, [10] * 12, [60, 40, 6, 6, 5, 5], [1] * 80 + [2]])
+def test_tight_clusters_and_one_duplicate_are_no_repeats(sizes):
+    assert not read_cohort(biopsies(sizes, 0.3, kind=np.arange(len(sizes)))[0]).subjects.source
+
+
+def test_no_fold_of_a_fit_or_an_experiment_leaks():
+    mdata, _ = biopsies([3] * 40, 0.4, response=np.arange(40) % 2)
+    with pytest.warns(UserWarning, match="near-identical profiles, the 120 samples are of 40 subjects"):
+        om.tl.omidient(mdata, progress=False)
+    assert mdata.uns["omidient"]["imputation"]["r2_omic_hidden"].max() < 0.05
+    assert mdata.uns["omidient"]["reproducibility"]["reproducibility"].max() < 0.5
+    assert om.tl.evaluate(mdata, "response", n_permutations=9)["value"].iloc[-1] < 0.7
+    assert om.tl.shapley(mdata, "response").query("metric == 'knn_accuracy'")["alone"].max() < 0.7
+    assert om.tl.evaluate_imputation(mdata, shares=[]).query("method == 'model'")["r2"].max() < 0.05
+    assert om.tl.search(mdata, n_groups=2, rate=0.01, decay=1)["score"].max() < 0.05
+    with pytest.warns(UserWarning, match="No cluster stands apart"):
+        om.tl.subtypes(mdata)
+    om.tl.omidient(mdata, subject=False, progress=False)
+    assert om.tl.evaluate(mdata, "response", n_permutations=9)["value"].iloc[-1] > 0.8

@@ -113,7 +113,8 @@ def test_repeated_samples_of_a_subject_stay_together(build):
     )
     mdata.obs = mdata.obs.assign(subject=subjects, label=subjects % 3)
     mdata.obs["label"] = mdata.obs["label"].astype("category")
-    assert compare(mdata, labels="label").loc["ism", "score"] > 0.8
+    assert compare(mdata, labels="label", subject=False).loc["ism", "score"] > 0.8
+    assert compare(mdata, labels="label").loc["ism", "score"] < 0.6
     assert compare(mdata, labels="label", subject="subject").loc["ism", "score"] < 0.6
 
 

@@ -67,3 +67,11 @@ def test_enrichment_goes_by_blocks_on_a_choice_of_samples(monkeypatch):
     some = enrich()
     assert some["ID"][0] == "rising"
     assert not some.equals(whole)
+
+
+def test_a_misjudged_fit_gets_the_same_refusal(monkeypatch):
+    import torch
+
+    monkeypatch.setattr(om.ISM, "_learn", lambda *_: torch.empty(2**58))
+    with pytest.raises(memory.NotEnoughMemoryError, match="The fit needs more memory than is free"):
+        om.ISM().fit(om.datasets.simulate(n_samples=20))

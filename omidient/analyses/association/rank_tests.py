@@ -4,6 +4,7 @@ The columns are ranks or indicators, so no skewed dimension or stray sample can 
 """
 
 from collections.abc import Sequence
+from itertools import pairwise
 
 import numpy as np
 from scipy import stats
@@ -15,20 +16,32 @@ from ...stats.survival.cox import derivatives
 from ...stats.survival.curves import quadratic_form
 
 
-def against_design(x: np.ndarray, sets: Sequence[np.ndarray], design: np.ndarray) -> np.ndarray:
+def against_design(
+    x: np.ndarray, sets: Sequence[np.ndarray], design: np.ndarray, shuffles: np.ndarray | None = None
+) -> np.ndarray:
     """Pillai's trace with `design`, for each column of `x` and then each set: a row of effect and p-value.
 
     That is Spearman's test for a ranked variable, Kruskal and Wallis's for classes, and their multivariate
     forms. The effect is the correlation, or the root mean square of the canonical correlations.
+    Where not every order of the samples is as likely, `shuffles` has some that are, as rows of positions.
     """
     x, design, least = _unit_columns(x), _unit_columns(design), _least_pvalue(design)
     y, bases = _basis(design), [_basis(x[:, columns]) for columns in sets]
-    trace = np.append(np.square(y.T @ x).sum(axis=0), [np.square(y.T @ basis).sum() for basis in bases])
+    columns, ends = np.hstack([x, *bases]), np.cumsum([0, *[1] * x.shape[1], *(b.shape[1] for b in bases)])
+
+    def trace_with(y: np.ndarray) -> np.ndarray:
+        squares = np.square(y.T @ columns).sum(axis=0)
+        return np.append(squares[: x.shape[1]], [squares[a:b].sum() for a, b in pairwise(ends[x.shape[1] :])])
+
+    trace = trace_with(y)
     rank = np.append(x.any(axis=0), [basis.shape[1] for basis in bases])
     leverage = np.append(np.square(np.square(x)).sum(axis=0), [_leverage(basis) for basis in bases])
     rank = np.where((rank > 0) & (y.shape[1] > 0), rank, np.nan)
     most = np.minimum(rank, y.shape[1])
     mean, variance = _permutation_moments(len(x), rank, leverage, y.shape[1], _leverage(y))
+    if shuffles is not None:
+        null = np.array([trace_with(y[order]) for order in shuffles])
+        mean, variance = null.mean(axis=0), null.var(axis=0, ddof=1)
     mean, variance, share = mean / most, variance / most**2, np.minimum(trace / most, 1)
     size = mean * (1 - mean) / np.where(variance > 1e-12 * mean**2, variance, np.nan) - 1
     effect = np.sqrt(share)

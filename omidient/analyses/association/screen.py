@@ -8,28 +8,43 @@ from mudata import MuData
 from scipy.stats import rankdata
 
 from ...cohort import sample_column
+from ...cohort.folds import shuffled
+from ...cohort.subjects import has_repeats, is_constant_within, subject_means
 from ...results.latent import arrays_of_fit, read_latent
-from ...results.sampling import chosen_rows
+from ...results.sampling import chosen_rows, patients_once
 from ...stats.pvalues import adjusted, positive
 from .rank_tests import against_design, against_survival
 from .variables import Variable
 
 MOST_SAMPLES, LEAST_SAMPLES = 50_000, 5
+# Shuffles of whole subjects give the null's mean and variance.
+N_SHUFFLES, MOST_SHUFFLED = 1000, 10_000_000
 ABOUT = ["dimension", "kind", "key", "omic", "group"]
 
 
 def association_table(
-    mdata: MuData, use_rep: str, variables: Sequence[Variable], groupby: str | None, seed: int
+    mdata: MuData,
+    use_rep: str,
+    variables: Sequence[Variable],
+    groupby: str | None,
+    subjects: np.ndarray,
+    seed: int,
 ) -> pd.DataFrame:
     chosen = [
         chosen_rows(mdata.obs_names, v.outcome.known, MOST_SAMPLES, seed, f"The test of {v.name!r}")
         for v in variables
     ]
+    chosen = [
+        patients_once(rows, subjects, v.outcome.values) if v.type == "survival" else rows
+        for v, rows in zip(variables, chosen, strict=True)
+    ]
     tables: dict[str, list[pd.DataFrame]] = {variable.name: [] for variable in variables}
     for about, values, sets in _targets(mdata, use_rep, groupby):
         for variable, rows in zip(variables, chosen, strict=True):
             named = about.assign(variable=variable.name, type=variable.type)
-            tables[variable.name].append(named.join(_test(values[rows], sets, variable, rows), how="left"))
+            tables[variable.name].append(
+                named.join(_test(values[rows], sets, variable, rows, subjects), how="left")
+            )
     families = [pd.concat(parts) for parts in tables.values()]
     return pd.concat([t.assign(padj=adjusted(t["pvalue"].to_numpy())) for t in families], ignore_index=True)
 
@@ -53,7 +68,9 @@ def _targets(
         yield row, members, [np.arange(len(classes))]
 
 
-def _test(values: np.ndarray, sets: list[np.ndarray], variable: Variable, rows: np.ndarray) -> pd.DataFrame:
+def _test(
+    values: np.ndarray, sets: list[np.ndarray], variable: Variable, rows: np.ndarray, subjects: np.ndarray
+) -> pd.DataFrame:
     """A row for each column and then each set, each tested on the samples that have it."""
     width = values.shape[1]
     results = np.full((width + len(sets), 2), np.nan)
@@ -65,11 +82,18 @@ def _test(values: np.ndarray, sets: list[np.ndarray], variable: Variable, rows: 
         inside = [i for i, members in enumerate(sets) if (pattern[members] == number).all()]
         places, has = np.append(columns, width + np.array(inside, int)), seen[:, columns[0]]
         n_samples[places] = has.sum()
-        if has.sum() < LEAST_SAMPLES:
+        x, tested, shuffles = values[np.ix_(has, columns)], rows[has], None
+        if len(np.unique(whose := subjects[tested])) < LEAST_SAMPLES:
             continue
-        ranks = rankdata(values[np.ix_(has, columns)], axis=0)
+        if has_repeats(whose) and is_constant_within(variable.outcome.values[tested], whose):
+            # What is known of a patient is tested on the patient's mean.
+            x, tested = subject_means(x, whose), tested[np.sort(np.unique(whose, return_index=True)[1])]
+        elif has_repeats(whose):
+            count = min(N_SHUFFLES, MOST_SHUFFLED // len(x))
+            shuffles = shuffled(np.arange(len(x)), count, np.random.default_rng(0), whose)
+        ranks = rankdata(x, axis=0)
         local = [np.searchsorted(columns, sets[i]) for i in inside]
-        results[places], levels[columns] = _test_complete(ranks, local, variable, rows[has])
+        results[places], levels[columns] = _test_complete(ranks, local, variable, tested, shuffles)
     effect, pvalue = results.T
     return pd.DataFrame(
         {"level": levels.astype(str), "n_samples": n_samples, "effect": effect, "pvalue": positive(pvalue)}
@@ -77,15 +101,21 @@ def _test(values: np.ndarray, sets: list[np.ndarray], variable: Variable, rows: 
 
 
 def _test_complete(
-    ranks: np.ndarray, sets: list[np.ndarray], variable: Variable, rows: np.ndarray
+    ranks: np.ndarray,
+    sets: list[np.ndarray],
+    variable: Variable,
+    rows: np.ndarray,
+    shuffles: np.ndarray | None,
 ) -> tuple[np.ndarray, np.ndarray | str]:
     values, events = variable.outcome.values[rows], variable.outcome.events[rows]
     if variable.type == "survival":
         return against_survival(ranks, sets, values, events), ""
     if variable.type != "nominal":
-        return against_design(ranks, sets, rankdata(values)[:, None]), ""
+        return against_design(ranks, sets, rankdata(values)[:, None], shuffles), ""
     codes = np.unique(values).astype(int)
     members, classes = 1.0 * (values[:, None] == codes), np.array(variable.outcome.classes)[codes]
     # Weighed by its size, so that a class of one is not named for a chance extreme.
     excess = members.T @ (ranks - ranks.mean(axis=0)) / np.sqrt(members.sum(axis=0))[:, None]
-    return against_design(ranks, sets, members), classes[excess.argmax(axis=0) if len(codes) > 2 else -1]
+    return against_design(ranks, sets, members, shuffles), classes[
+        excess.argmax(axis=0) if len(codes) > 2 else -1
+    ]

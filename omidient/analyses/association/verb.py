@@ -28,7 +28,8 @@ def associate(
 
     Numbers and ordered categories get Spearman's test, other labels Kruskal and Wallis's, and survival the
     score test of a Cox model on ranks. A group's dimensions are tested jointly. Samples that lack an omic are
-    left out of that omic's tests. Of more than 50,000 samples, a random 50,000 are used.
+    left out of that omic's tests. Of more than 50,000 samples, a random 50,000 are used. A patient's
+    samples count as one, or are shuffled together if the variable differs between them.
 
     Parameters
     ----------
@@ -74,7 +75,7 @@ def associate(
         fit.require_unseen(given[0].outcome.columns)
     elif len(read) < len(given):
         logging.getLogger("omidient").info("Left out the outcome that %r was fitted to.", use_rep)
-    table = association_table(mdata, use_rep, read, groupby, random_state)
+    table = association_table(mdata, use_rep, read, groupby, fit.subjects, random_state)
     latents = [Input("latent", key) for key in arrays_of_fit(mdata, use_rep)]
     draft.store(
         {"variables": [variable.name for variable in read], "random_state": random_state},

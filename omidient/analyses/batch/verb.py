@@ -8,7 +8,8 @@ import pandas as pd
 from mudata import MuData
 from scipy.special import softmax
 
-from ...cohort import PerOmic, Scale, align, as_names, per_omic, require_memory
+from ...cohort import PerOmic, Scale, as_names, per_omic, require_memory
+from ...results import DEFAULT_LATENT
 from ...results.fit import CORRECTION, Fit
 from ...results.inputs import Input
 from ...results.latent import read_latent
@@ -140,7 +141,7 @@ def _correct_latent(mdata: MuData, design: Design, key: str, use_rep: str) -> di
 def _correct_omics(
     mdata: MuData, design: Design, key: str, omics: Sequence[str] | None, layer: PerOmic, scale: PerOmic
 ) -> dict:
-    cohort = align(mdata, omics=omics, layer=layer)
+    cohort = Fit.behind(mdata, DEFAULT_LATENT).cohort(omics, layer)
     layers, kinds = per_omic(layer, list(mdata.mod), "layer"), per_omic(scale, list(mdata.mod), "scale")
     # The results, and the widest omic as it is before and after limma.
     widest = max((len(omic.features) for omic in cohort.omics.values()), default=0)

@@ -13,21 +13,19 @@ from ...cohort import (
     Cohort,
     Outcome,
     PerOmic,
-    align,
     as_names,
     checks,
     quoted,
     read_outcome,
-    sample_column,
-    subjects_of,
     whole_number,
 )
 from ...cohort.folds import stratified_folds
+from ...cohort.subjects import SubjectOption, checked_subject, find_subjects
 from ...io.h5mu import quiet_mudata
 from ...models.contract import Model
 from ...models.progress import Progress
 from ...models.tuning import try_candidates
-from ...results import Draft
+from ...results import Draft, Fit
 from ...results.inputs import omic_inputs
 from ...results.sampling import chosen_rows, read_labels
 from ...wording import Argument, InputError, Words
@@ -45,7 +43,7 @@ def compare(
     methods: str | Sequence[str] | Mapping[str, Model | str | Outside] | None = None,
     *,
     labels: str | Sequence[str] | None = None,
-    subject: str | None = None,
+    subject: SubjectOption = None,
     n_folds: int = 5,
     omics: Sequence[str] | None = None,
     layer: PerOmic = None,
@@ -74,7 +72,8 @@ def compare(
         training folds. For the others, five nearest neighbours, a ridge regression or a ridge Cox model does
         so on the latent.
     subject
-        A column that names whom each sample was taken from. A subject's samples stay in one fold.
+        A column that names whom each sample was taken from. A subject's samples stay in one fold. By default,
+        that of the cohort's fits, or what a fit would recognise.
 
     Returns
     -------
@@ -95,7 +94,8 @@ def compare(
     (2, 10)
     """
     draft = Draft(mdata, "compare", "", key_added)
-    options = {"omics": omics, "layer": layer, "scale": scale, "random_state": random_state}
+    options: dict[str, Any] = {"omics": omics, "layer": layer, "scale": scale, "random_state": random_state}
+    options["subject"] = checked_subject(subject)
     entries = _entries(mdata, methods, options, has_labels=labels is not None)
     templates = {name: entry for name, entry in entries.items() if isinstance(entry, Model)}
     outside = {
@@ -104,7 +104,7 @@ def compare(
         if name not in templates
     }
     n_folds = whole_number("n_folds", n_folds, least=2)
-    cohorts = [align(mdata, omics=model.omics, layer=model.layer) for model in templates.values()]
+    cohorts = [model.resolved().set_params(subject=False).read(mdata).cohort for model in templates.values()]
     for cohort in cohorts:
         checks.require_fittable(cohort)
     usable = [cohort.covered for cohort in cohorts[:1]] + [
@@ -116,7 +116,9 @@ def compare(
     outcome = None if labels is None else _outcome(mdata, labels).of(mdata.obs_names[rows])
     strata = [omic.present[rows] for cohort in cohorts[:1] for _, omic in sorted(cohort.omics.items())]
     strata += [] if outcome is None else [outcome.values, outcome.events]
-    subjects = None if subject is None else subjects_of(sample_column(mdata, subject).iloc[rows])
+    named = (own for own in (subject, *(model.subject for model in templates.values())) if own is not None)
+    column = next(named, None)
+    subjects = (Fit.subjects_for(mdata) if column is None else find_subjects(mdata, column)).codes[rows]
     folds = stratified_folds(len(rows), n_folds, random_state, strata=strata, subjects=subjects)
     if (
         fewest := min((fold if outcome is None else fold & outcome.known).sum() for fold in folds)
@@ -145,7 +147,7 @@ def compare(
         params,
         {"scores": scores, "agreement": agreement},
         outcome=as_names(labels),
-        columns_read=as_names(subject),
+        columns_read=as_names(subject or None),
         inputs=[
             *(omic for model in templates.values() for omic in omic_inputs(mdata, model.omics, model.layer)),
             *filter(None, (stored_as(mdata, entry) for entry in entries.values())),

@@ -1,5 +1,7 @@
 """How far the report trusts a cohort of this size, and the filling in of its omics."""
 
+from ...cohort import Cohort
+from ...cohort.blanks import describe_blanks
 from ...results.findings import SCORES, WEAK, Check, Findings, graded
 
 FEW_SAMPLES = 50
@@ -7,9 +9,14 @@ FEW_SAMPLES = 50
 
 def checks(findings: Findings) -> list[Check]:
     found, fit = [], findings.fit
-    if (n := findings.mdata.n_obs) < FEW_SAMPLES:
+    if (n := fit.subjects.max() + 1) < FEW_SAMPLES:
+        unit = "samples" if n == findings.mdata.n_obs else "patients"
         found.append(
-            Check("Cohort size", WEAK, f"With {n} samples, a few of them can change any result here.")
+            Check(
+                "Cohort size",
+                WEAK,
+                f"With {n} {unit}, a few of them can change any result here.",
+            )
         )
     if "imputation" in fit and len(r2 := fit["imputation"].set_index("omic")["r2_omic_hidden"].dropna()):
         evidence = (
@@ -18,3 +25,12 @@ def checks(findings: Findings) -> list[Check]:
         )
         found.append(Check("Filling in an absent omic", graded(r2.min(), *SCORES["r2"][1:]), evidence))
     return found
+
+
+def decisions(findings: Findings) -> list[str]:
+    """What was made of missing codes, failed assays and repeated samples."""
+    fit, subjects = findings.fit, findings.fit.known_subjects
+    cohort = Cohort(findings.mdata.obs_names, {name: fit.omic(name) for name in fit.omics})
+    return [*describe_blanks(cohort).values()] + (
+        [str(subjects.describe().parts[0])] if subjects.source else []
+    )

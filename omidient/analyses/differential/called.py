@@ -3,16 +3,20 @@
 import numpy as np
 
 from ...cohort import Omic
+from ...cohort.subjects import one_of_each
 from ...stats.exact import Tables, exact_test, odds_ratio, z_score
 
 
 def compare_frequencies(
-    omic: Omic, sign: int, members: np.ndarray, covariates: np.ndarray, *, tested: bool
+    omic: Omic, sign: int, members: np.ndarray, covariates: np.ndarray, subjects: np.ndarray, *, tested: bool
 ) -> dict[str, np.ndarray]:
     """Columns of the result, each groups x features, for the calls of one `sign`.
 
-    Samples are compared within strata that agree in all covariates.
+    Samples are compared within strata that agree in all covariates. An exact test counts patients, so it
+    takes one sample of each.
     """
+    once = one_of_each(subjects)
+    omic, members, covariates = omic.take(once), members[once], covariates[once]
     codes = np.unique(covariates, axis=0, return_inverse=True)[1].ravel()
     strata = np.eye(codes.max() + 1, dtype=np.float32)[codes].T
     # The strata of each group, then those of all samples.

@@ -9,7 +9,7 @@ import numpy as np
 import pandas as pd
 from mudata import MuData
 
-from ...cohort import Covariates, Omic, PerOmic, Scale, align, as_names, one_of, per_omic, quoted
+from ...cohort import Covariates, Omic, PerOmic, Scale, as_names, one_of, per_omic, quoted
 from ...cohort.calls import alterations
 from ...results import DEFAULT_LATENT, Draft, Fit
 from ...results.inputs import Input
@@ -45,6 +45,7 @@ def differential(
     Measurements get limma's moderated t-test. Mutations (0/1) and copy-number calls (-2 to 2) get
     frequencies, odds ratios and exact tests. Subtypes get no p-values in the omics that they were cut from,
     where they would differ even in noise. Of more than 50,000 samples, a random 50,000 are used.
+    Several samples of a patient are compared as a pair, or count as one.
 
     Parameters
     ----------
@@ -83,7 +84,7 @@ def differential(
     groupby, names = groups_in_use(mdata, use_rep, groupby), as_names(covariates)
     layers, scales = per_omic(layer, list(mdata.mod), "layer"), per_omic(scale, list(mdata.mod), "scale")
     layers = {name: own or fit.read_as(name)[0] for name, own in layers.items()}
-    cohort, labels = align(mdata, omics=as_names(omics) or None, layer=layers), read_labels(mdata, groupby)
+    cohort, labels = fit.cohort(as_names(omics) or None, layers), read_labels(mdata, groupby)
     if reference is not None:
         reference = one_of("reference", str(reference), labels.classes)
     adjusting = Covariates.learn(mdata, names, mdata.obs_names[labels.known])
@@ -96,6 +97,7 @@ def differential(
     )
 
     tables: list[pd.DataFrame] = []
+    subjects = fit.subjects
     for name, omic in cohort.sorted().omics.items():
         rows = chosen_rows(
             cohort.samples, usable & omic.present, MOST_SAMPLES, random_state, "The comparison"
@@ -114,7 +116,9 @@ def differential(
         tests = {kind: partial(compare_frequencies, sign=sign) for sign, kind in calls.items()} or {
             "": partial(compare_means, scale=Scale.learn(omic, scales[name] or fitted), robust=robust)
         }
-        tables += _tables(name, omic, tests, groups, reference, design[rows], tested=name not in cut_from)
+        tables += _tables(
+            name, omic, tests, groups, reference, design[rows], subjects[rows], tested=name not in cut_from
+        )
     if not tables:
         raise NotApplicableError(f"No omic has samples of two groups of {groupby!r}.")
     table = pd.concat(tables, ignore_index=True)
@@ -142,6 +146,7 @@ def _tables(
     groups: pd.Categorical,
     reference: str | None,
     design: np.ndarray,
+    subjects: np.ndarray,
     *,
     tested: bool,
 ) -> Iterator[pd.DataFrame]:
@@ -151,7 +156,13 @@ def _tables(
         rows = groups.isin(groups.categories if reference is None else [*batch, reference])
         members = np.column_stack([groups[rows] == group for group in batch]).astype(float)
         found = [
-            test(omic.take(rows), members=members, covariates=design[rows], tested=tested)
+            test(
+                omic.take(rows),
+                members=members,
+                covariates=design[rows],
+                subjects=subjects[rows],
+                tested=tested,
+            )
             for test in tests.values()
         ]
         for place, group in enumerate(batch):

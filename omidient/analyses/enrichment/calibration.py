@@ -10,6 +10,7 @@ import numpy as np
 from scipy import sparse, special
 
 from ...cohort import blocks
+from ...cohort.subjects import has_repeats, renumbered
 from .ranking import Target, correlate
 
 # In mean absolute deviations: 2.4 standard deviations of a normal score.
@@ -33,7 +34,7 @@ def set_scores(membership: sparse.csc_array, genes: Iterable[np.ndarray]) -> np.
     return (sums / membership.sum(axis=1)[:, None] - total / start).T
 
 
-def of_targets(targets: Sequence[Target], scores: np.ndarray) -> np.ndarray:
+def of_targets(targets: Sequence[Target], scores: np.ndarray, subjects: np.ndarray) -> np.ndarray:
     """Two-sided p-values of the correlations (targets x sets), with the signs of those."""
     # Without this, one wild sample in a small class makes a set significant.
     for columns in blocks(scores.shape[1], len(scores)):
@@ -41,8 +42,27 @@ def of_targets(targets: Sequence[Target], scores: np.ndarray) -> np.ndarray:
         limit = WINSOR * np.abs(deviations).mean(axis=0)
         scores[:, columns] = deviations.clip(-limit, limit)
     r = np.nan_to_num(correlate(targets, scores.round(12)))
-    df = np.array([[max(np.isfinite(target.values).sum() - 2, 1)] for target in targets])
+    sizes = np.broadcast_arrays(*(_effective_size(target.values, scores, subjects) for target in targets))
+    df = np.maximum(np.array(sizes) - 2, 1)
     return np.copysign(special.betainc(df / 2, 0.5, (1 - r**2).clip(0)), r)
+
+
+def _effective_size(values: np.ndarray, scores: np.ndarray, subjects: np.ndarray) -> np.ndarray:
+    """The number of independent samples that would give each correlation its variance.
+
+    With c the sum of products over pairs of one subject's samples, in a centred column of length 1:
+
+    n / (1 + c(values) c(scores) n / number of such pairs)
+    """
+    known = np.isfinite(values)
+    if not has_repeats(subjects[known]):
+        return np.array([known.sum()])
+    whose, both = renumbered(subjects[known]), np.column_stack([values[known], scores[known]])
+    both -= both.mean(axis=0)
+    both /= np.maximum(np.linalg.norm(both, axis=0), 1e-30)
+    sums = sparse.csr_array((np.ones(n := len(whose)), (whose, np.arange(n)))) @ both
+    c, n_pairs = np.square(sums).sum(axis=0) - 1, np.square(np.bincount(whose)).sum() - n
+    return n / np.maximum(1 + c[0] * c[1:] * n / n_pairs, 1)
 
 
 def of_statistics(z: np.ndarray, membership: sparse.csc_array, scores: np.ndarray) -> np.ndarray:

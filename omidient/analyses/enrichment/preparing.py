@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 from mudata import MuData
 
-from ...cohort import Omic, Scale, align, as_names, quoted
+from ...cohort import Omic, Scale, as_names, quoted
 from ...cohort.checks import require_mudata
 from ...registry import DEFAULT_METHOD
 from ...results import DEFAULT_LATENT, Fit, subtypes_in_use
@@ -54,10 +54,11 @@ def prepare(
         raise InputError("Give ", Option("statistics"), " or ", Option("groupby"), ", not both.")
     read, targets = _targets(mdata, use_rep, groupby) if statistics is None else ([], [])
     keys = [what.name for what in read if what.kind == "latent"] or as_names(use_rep)
+    fit = Fit.behind(mdata, keys[0] if keys else DEFAULT_LATENT)
     if layer is None:
-        layer, fitted_scale = Fit.behind(mdata, keys[0] if keys else DEFAULT_LATENT).read_as(omic)
+        layer, fitted_scale = fit.read_as(omic)
         scale = scale or fitted_scale
-    measured = align(mdata, omics=[omic], layer=layer or None).omics[omic]
+    measured = fit.cohort([omic], layer or None).omics[omic]
     samples = chosen_rows(mdata.obs_names, measured.present, MOST_SAMPLES, 0, "The ranking of genes")
     if len(samples) < 3:
         raise NotApplicableError(
@@ -105,7 +106,7 @@ def prepare(
         set_scores = calibration.set_scores(members, genes)
         if statistics is None:
             scored = [target._replace(values=target.values[rows]) for target in targets]
-            across[:, large] = calibration.of_targets(scored, set_scores)
+            across[:, large] = calibration.of_targets(scored, set_scores, fit.subjects[samples[rows]])
         else:
             z_scores = np.where(np.isnan(scores), np.nan, [own.values[found.features] for own in targets])
             across[:, large] = calibration.of_statistics(z_scores, members, set_scores)

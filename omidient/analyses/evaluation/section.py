@@ -21,7 +21,9 @@ def scores(findings: Findings, result: Result) -> pd.DataFrame:
         for c in (result.params["labels"], findings.subtypes)
     )
     rows = chosen_rows(mdata.obs_names, (labels >= 0) & (subtypes >= 0), MOST_SAMPLES, seed, "The agreement")
-    own = agreement_table(labels[rows], subtypes[rows], result.params["n_permutations"], seed)
+    own = agreement_table(
+        labels[rows], subtypes[rows], findings.fit.subjects[rows], result.params["n_permutations"], seed
+    )
     return pd.concat([own, result["scores"]]).drop_duplicates("metric")
 
 

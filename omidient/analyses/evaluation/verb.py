@@ -25,6 +25,7 @@ def evaluate(
 
     `nmi` and `ari` are those of k-means with a cluster for each class. `knn_accuracy`, `macro_f1` and
     `auc_roc` are those of `n_neighbors` nearest neighbours under stratified 5-fold cross-validation.
+    A subject's samples share a fold, and are shuffled together.
     Unlabelled samples are left out; of more than 10,000 labelled ones, a random 10,000 are used.
 
     Returns
@@ -42,14 +43,16 @@ def evaluate(
     ['nmi', 'ari', 'knn_accuracy', 'macro_f1', 'auc_roc']
     """
     draft = Draft(mdata, "evaluate", use_rep, key_added)
-    Fit.behind(mdata, use_rep).require_unseen([labels])
+    (fit := Fit.behind(mdata, use_rep)).require_unseen([labels])
     options = {
         "n_neighbors": whole_number("n_neighbors", n_neighbors, least=1),
         "n_permutations": whole_number("n_permutations", n_permutations, least=1),
     }
     (latent, placed), known = read_points(mdata, use_rep), read_labels(mdata, labels)
     rows = chosen_rows(mdata.obs_names, placed & known.known, MOST_SAMPLES, random_state, "The evaluation")
-    tables = permutation_tables(latent[rows], classes_of(known, rows), **options, seed=random_state)
+    tables = permutation_tables(
+        latent[rows], classes_of(known, rows), fit.subjects[rows], **options, seed=random_state
+    )
     params = {"labels": labels, **options, "n_samples": len(rows), "random_state": random_state}
     draft.store(params, tables, outcome=[labels])
     return tables["scores"].copy()

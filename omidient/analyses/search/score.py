@@ -39,7 +39,7 @@ def set_features_aside(training: Cohort, test: Cohort, scale: dict[str, str | No
             if aside[name].any():
                 z_scores = scalers[name].standardise(omic.values)[:, aside[name]]
                 targets.append(z_scores.clip(-MAX_SCORE, MAX_SCORE))
-        given = Cohort(cohort.samples, seen, cohort.batches)
+        given = Cohort(cohort.samples, seen, cohort.batches, cohort.subjects)
         parts.append((as_mudata(given.take(given.covered)), [target[given.covered] for target in targets]))
     return parts
 

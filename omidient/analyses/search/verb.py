@@ -7,6 +7,7 @@ import pandas as pd
 from mudata import MuData
 
 from ...cohort import per_omic
+from ...cohort.subjects import SUBJECT_COLUMN
 from ...models.omidient.model import Omidient
 from ...models.tuning import candidates, try_candidates
 from ...results import Draft
@@ -76,7 +77,11 @@ def search(
     scores = try_candidates(held_out_score, models, [parts], model.progress, "Searching", bytes_each=needed)
     gains = np.array(scores)[:, 0]
     best = gains.mean(axis=1).argmax()
-    spread = (gains - gains[best]).std(axis=1, ddof=1)
+    # A subject's samples err together, so their gaps are summed first.
+    subjects = parts[1][0].obs.get(SUBJECT_COLUMN, pd.RangeIndex(gains.shape[1]))
+    gaps = pd.DataFrame((gains - gains[best]).T)
+    sums = (gaps - gaps.mean()).groupby(np.asarray(subjects)).sum()
+    spread = sums.std().to_numpy() * (len(sums) / len(gaps)) ** 0.5
     table = pd.DataFrame(options).assign(
         score=gains.mean(axis=1), standard_error=spread / gains.shape[1] ** 0.5
     )

@@ -16,14 +16,16 @@ MOST_EXACT, N_SHUFFLES = 7, 50
 N_ORDERS, SMALL_COHORT = 32, 400
 
 
-def shapley_tables(parts: dict[str, np.ndarray], codes: np.ndarray, seed: int) -> dict[str, pd.DataFrame]:
+def shapley_tables(
+    parts: dict[str, np.ndarray], codes: np.ndarray, subjects: np.ndarray, seed: int
+) -> dict[str, pd.DataFrame]:
     """The `values` and their `totals`. A coalition is its parts side by side."""
-    arrays, folds = list(parts.values()), folds_by_class(codes, seed)
+    arrays, folds = list(parts.values()), folds_by_class(codes, seed, subjects)
     n_orders = N_ORDERS if len(codes) <= SMALL_COHORT else N_ORDERS // 2
     orders = _orders(len(parts), n_orders, np.random.default_rng(seed))
     score = _every_coalition if len(parts) <= MOST_EXACT else _along_orders
     alone, path = score(arrays, orders, codes, folds, seed)
-    baseline = np.array([0, _chance_accuracy(np.hstack(arrays), codes, folds, seed)])
+    baseline = np.array([0, _chance_accuracy(np.hstack(arrays), codes, subjects, folds, seed)])
     gains = np.diff(path, axis=1, prepend=np.broadcast_to(baseline, (len(orders), 1, 2)))
     gains = np.take_along_axis(gains, orders.argsort(axis=1)[..., None], axis=1)
     # Sampled orders come with their reverses, so the pair is the independent unit.
@@ -85,7 +87,9 @@ def _worth(
     return [float(agreement(codes, clusters)["nmi"]), neighbours.accuracy(codes)], clusters
 
 
-def _chance_accuracy(points: np.ndarray, codes: np.ndarray, folds: list[np.ndarray], seed: int) -> float:
+def _chance_accuracy(
+    points: np.ndarray, codes: np.ndarray, subjects: np.ndarray, folds: list[np.ndarray], seed: int
+) -> float:
     """What k-NN scores on a part that says nothing, so that such a part earns nothing."""
-    shuffled = shuffle_within(folds, codes, N_SHUFFLES, [seed])
+    shuffled = shuffle_within(folds, codes, N_SHUFFLES, [seed], subjects)
     return Neighbours.find(points, folds, N_NEIGHBORS).score(shuffled)[0]["knn_accuracy"].mean()

@@ -73,7 +73,8 @@ def shapley(
         name if names.count(name) == 1 else key: _centred(read_points(mdata, key)[0][rows])
         for name, key in zip(names, keys, strict=True)
     }
-    tables = shapley_tables(arrays, classes_of(known, rows).codes.astype(int), random_state)
+    subjects = Fit.behind(mdata, keys[0]).subjects[rows]
+    tables = shapley_tables(arrays, classes_of(known, rows).codes.astype(int), subjects, random_state)
     params = {"labels": labels, "parts": keys, "exact": len(keys) <= MOST_EXACT, "n_samples": len(rows)}
     params |= {"random_state": random_state}
     draft.store(params, tables, outcome=[labels], inputs=[Input("latent", key) for key in keys])

@@ -7,6 +7,7 @@ import pandas as pd
 from scipy.stats import hypergeom
 
 from ...cohort import as_classes, as_names
+from ...cohort.subjects import one_of_each
 from ...plotting.columns import classes, short
 from ...results.findings import Findings
 
@@ -27,13 +28,15 @@ def batch_of(findings: Findings, subtype: str) -> str:
     declared = [
         name for fit in (findings.fit, findings.fit.origin) for name in as_names(fit.params.get("batch"))
     ]
+    order = mdata.obs_names.argsort()
+    once = one_of_each(findings.fit.subjects[order])[order.argsort()]
     found = [(0.0, "")]
     for name in dict.fromkeys(column for part in (mdata, *mdata.mod.values()) for column in part.obs):
         words = re.sub("(?<=[a-z])(?=[A-Z])", "_", str(name)).lower()
         if name in declared or (TECHNICAL.search(words) and not ANATOMICAL.search(words)):
             for column in _versions(findings, name):
                 batches = as_classes(column)
-                known = batches.notna() & labels.notna()
+                known = batches.notna() & labels.notna() & once
                 found.append(_overlap(name, batches[known], np.asarray(labels[known] == subtype)))
     return max(found)[1]
 

@@ -35,7 +35,7 @@ def refitted_latents(mdata: MuData, use_rep: str, rows: np.ndarray) -> Iterator[
         # The fit itself has said what there is to say of this cohort.
         with quiet_mudata(), warnings.catch_warnings(action="ignore"):
             try:
-                model = template.rehearsal().fit(mdata[rows[~fold]])
+                model = template.rehearsal().set_params(subject=False).fit(mdata[rows[~fold]])
                 latent = model.latents(mdata[rows]).get(block)
             except ValueError as error:
                 log.info(f"The stability of the subtypes lacks a refit on two thirds of the samples: {error}")

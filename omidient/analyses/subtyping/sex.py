@@ -8,6 +8,7 @@ from scipy.spatial.distance import pdist, squareform
 from sklearn.metrics import pairwise_distances
 
 from ...cohort import Omic, Scaler
+from ...cohort.recognition import TRANSFORMS
 from ...stats.kmeans import k_means
 from .omics import Sketch
 from .stability import N_STARTS, SEED
@@ -37,7 +38,9 @@ def from_y_genes(omic: Omic, kind: str | None) -> np.ndarray | None:
         return None
     values = genes.take(omic.present).values
     # The depth of counts cannot be told from these few genes.
-    scores = Scaler.learn(values, "log" if kind == "counts" else kind).standardise(values)
+    scores = Scaler.learn(
+        values, "log" if kind == "counts" else "linear" if kind in TRANSFORMS else kind
+    ).standardise(values)
     male = _upper_group(np.nan_to_num(scores).mean(axis=1))
     return None if male is None else _for_all(male, omic.present)
 

@@ -8,6 +8,7 @@ import pandas as pd
 from mudata import MuData
 
 from ...cohort import whole_number
+from ...cohort.subjects import one_of_each
 from ...results import DEFAULT_LATENT, Draft, Fit, subtype_column
 from ...results.sampling import chosen_rows, read_points
 from ...wording import Message, NotApplicableError, Verb
@@ -39,7 +40,7 @@ def subtypes(
     """Cluster `obsm[use_rep]` into subtypes, named S1, S2, ... from the largest down.
 
     Sex, outliers and which omics a sample has do not shape the subtypes. Of more than 2,000 samples about
-    2,000 define them. All are assigned.
+    2,000 define them, and one of each patient. All are assigned.
 
     Parameters
     ----------
@@ -79,6 +80,8 @@ def subtypes(
     seed = whole_number("random_state", random_state, least=0)
     latent, placed = read_points(mdata, use_rep)
     rows = chosen_rows(mdata.obs_names, placed, MOST_CONSIDERED, SEED, "Subtyping")
+    # A patient's samples would recur together in any resample, and pass for a dense subtype.
+    rows = rows[one_of_each((fit := Fit.behind(mdata, use_rep)).subjects[rows], SEED)]
     rows = rows[spread_choice(latent[rows], MOST_SAMPLES)]
     points = latent[rows]
     n_distinct = len(np.unique(points, axis=0))
@@ -87,7 +90,6 @@ def subtypes(
             f"{least} subtypes need {BARE * least} samples, but {use_rep!r} has {len(points)} without "
             f"gaps, {n_distinct} of them different. Ask for fewer subtypes, or use another latent."
         )
-    fit = Fit.behind(mdata, use_rep)
     omics = {name: (fit.omic(name).take(rows), fit.read_as(name)[1]) for name in fit.omics}
     refits = refitted_latents(mdata, use_rep, rows)
     found = search(points, omics, refits, given or None, max_k, fitted=bool(fit.method))

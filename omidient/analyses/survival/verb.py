@@ -8,7 +8,14 @@ from mudata import MuData
 
 from ...cohort import Covariates, as_names, number, one_of, quoted, read_outcome
 from ...results import DEFAULT_LATENT, Draft, Fit
-from ...results.sampling import chosen_rows, classes_of, groups_in_use, read_labels, read_points
+from ...results.sampling import (
+    chosen_rows,
+    classes_of,
+    groups_in_use,
+    patients_once,
+    read_labels,
+    read_points,
+)
 from ...wording import InputError, NotApplicableError, Option
 from .groups import PER_YEAR, compare_groups
 from .validation import N_FOLDS, concordance_table
@@ -32,12 +39,13 @@ def survival(
     """Kaplan-Meier curves, the log-rank test and a Cox model by subtype, and cross-validated concordance.
 
     Samples without a positive time, a status or a group are left out. Of more than 50,000 samples, a random
-    50,000 are used.
+    50,000 are used. A patient counts once: by the sample with the longest follow-up, or else the first by id.
 
     Parameters
     ----------
     time, event
         Sample columns: the length of follow-up, and whether it ended in the event (1, TRUE or Dead).
+        A trial's `CNSR` is read the other way round.
     groupby
         The sample column with the groups; by default the subtypes of `use_rep`.
     covariates
@@ -72,6 +80,7 @@ def survival(
     horizon = None if horizon is None else number("horizon", horizon)
     outcome, labels = read_outcome(mdata, (time, event)), read_labels(mdata, groupby)
     rows = chosen_rows(mdata.obs_names, outcome.known & labels.known, MOST_SAMPLES, random_state, "Survival")
+    rows = patients_once(rows, (fit := Fit.behind(mdata, use_rep)).subjects, outcome.values)
     times, events = outcome.values[rows], outcome.events[rows]
     groups = pd.Series(classes_of(labels, rows), name=groupby)
     if groups.nunique() < 2:
@@ -96,7 +105,7 @@ def survival(
     variables = [name for name, levels in coding.levels.items() for _ in levels[1:] or [name]]
     tables = compare_groups(times, events, groups, adjusting, variables, horizon)
     predictors = {"groups": pd.get_dummies(groups).to_numpy(float)[used], "latent": latent[rows[used]]}
-    if Fit.behind(mdata, use_rep).has_seen([time, event]):
+    if fit.has_seen([time, event]):
         # No fold is new to a latent that was fitted to these times.
         del predictors["latent"]
     tables["concordance"] = concordance_table(
@@ -105,5 +114,6 @@ def survival(
     params: dict = {"time": time, "event": event, "groupby": groupby, "covariates": names or None}
     params |= {"time_unit": time_unit, "horizon": horizon, "random_state": random_state}
     params["references"] = [f"{name}={levels[0]}" for name, levels in coding.levels.items() if levels] or None
+    params["n_left_out"] = int((~outcome.known).sum())
     draft.store(params, tables, outcome=[time, event], columns_read=[groupby, *names])
     return tables["tests"].copy()

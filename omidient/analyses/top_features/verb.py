@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 from mudata import MuData
 
-from ...cohort import Omic, PerOmic, Scale, align, as_names, per_omic, whole_number
+from ...cohort import Omic, PerOmic, Scale, as_names, per_omic, whole_number
 from ...results import DEFAULT_LATENT, Draft, Fit
 from ...results.inputs import omic_inputs
 from ...results.latent import describe
@@ -63,7 +63,7 @@ def top_features(
     if layer is None:
         layer = {name: fitted_layer for name, (fitted_layer, _) in fitted.items()}
     layers = per_omic(layer, list(fitted), "layer")
-    cohort = align(mdata, omics=names, layer=layers).at_most(MOST_SAMPLES, random_state)
+    cohort = fit.cohort(names, layers).at_most(MOST_SAMPLES, random_state)
     if len(cohort.samples) < mdata.n_obs:
         logging.getLogger("omidient").info("Features are correlated in a random %d samples.", MOST_SAMPLES)
     rows = mdata.obs_names.get_indexer(cohort.samples)

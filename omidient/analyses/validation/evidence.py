@@ -7,6 +7,7 @@ from mudata import MuData
 from ...cohort import Scaler, read_outcome
 from ...cohort.feature_names import counterparts
 from ...results import Fit
+from ...results.sampling import chosen_rows, patients_once
 from ...stats.contingency import adjusted_rand, cross_tables
 from ...stats.kmeans import k_means
 from ...stats.survival.curves import log_rank
@@ -53,10 +54,13 @@ def marker_agreement(fit: Fit, markers: pd.DataFrame, subtypes: pd.Categorical) 
     return table.assign(markers_agreeing=table["markers_agreeing"].where(table["n_markers"] >= LEAST_MARKERS))
 
 
-def survival_by_subtype(new: MuData, columns: list[str], subtypes: pd.Categorical) -> pd.DataFrame:
+def survival_by_subtype(
+    new: MuData, columns: list[str], subtypes: pd.Categorical, subjects: np.ndarray
+) -> pd.DataFrame:
     """Each subtype's events, their ratio to those expected, and the log-rank p-value against the rest."""
     outcome = read_outcome(new, columns, "survival")
-    known, rows = outcome.known & (subtypes.codes >= 0), []
+    known = chosen_rows(new.obs_names, outcome.known & (subtypes.codes >= 0), new.n_obs, 0, "Survival")
+    known, rows = patients_once(known, subjects, outcome.values), []
     time, event = outcome.values[known], outcome.events[known]
     for code in range(len(subtypes.categories)):
         member = subtypes.codes[known] == code

@@ -8,6 +8,7 @@ import pandas as pd
 from mudata import MuData
 
 from ...cohort import as_names, whole_number
+from ...cohort.subjects import one_of_each
 from ...results import DEFAULT_LATENT, Draft, Fit, Result
 from ...results.inputs import Input
 from ...results.records import subtype_column
@@ -43,7 +44,7 @@ def validate(
 
     Call `model.annotate(new)` first, with `harmonise=True` for another platform. The subtypes are assigned
     as by `assign_subtypes`, which describes `reference` and `key`. Of more than 600 samples, a random 600
-    are tested.
+    are tested, and one of each patient.
 
     Parameters
     ----------
@@ -79,8 +80,12 @@ def validate(
     omics = [name for name, has in present.items() if has.sum() >= MOSTLY * most]
     usable = np.all([subtypes.codes >= 0, *(present[name] for name in omics)], axis=0)
     rows = chosen_rows(new.obs_names, usable, MOST_SAMPLES, seed, "Validation")
+    # A patient's samples are each other's neighbours, whatever the subtypes are worth.
+    rows = rows[one_of_each((subjects := fit.subjects)[rows], seed)]
     if len(rows) < LEAST_SAMPLES:
-        raise NotApplicableError(f"Validation needs {LEAST_SAMPLES} samples with a subtype, not {len(rows)}.")
+        raise NotApplicableError(
+            f"Validation needs {LEAST_SAMPLES} samples with a subtype, one to a patient, not {len(rows)}."
+        )
     rng, codes = np.random.default_rng(seed), subtypes.codes[rows]
     components = evidence.own_components(fit, omics, rows, k := len(centres))
     observed, null, pvalue = in_group_proportions(
@@ -96,7 +101,7 @@ def validate(
     markers = tables.get("markers", pd.DataFrame(columns=["omic"]))
     summary = summary.join(evidence.marker_agreement(fit, markers, subtypes))
     if columns:
-        summary = summary.join(evidence.survival_by_subtype(new, columns, subtypes))
+        summary = summary.join(evidence.survival_by_subtype(new, columns, subtypes, subjects))
     failed = np.array([~enough, summary["markers_agreeing"] < AGREEING_MARKERS, summary["padj"] > FDR])
     summary.insert(0, "verdict", np.where(failed.any(axis=0), FAILURES[failed.argmax(axis=0)], "replicates"))
     summary.insert(0, "n_samples", np.bincount(subtypes.codes[subtypes.codes >= 0], minlength=k))

@@ -59,7 +59,7 @@ class HeldOutScores:
         # The rarest omic is the last key, which is sorted first: so every fold gets its share of it.
         strata = list(present[np.argsort(-present.sum(1), kind="stable")])
         n_folds = max(N_FOLDS, math.ceil(len(cohort.samples) / MOST_PATIENTS))
-        folds = stratified_folds(len(cohort.samples), n_folds, seed, strata=strata)
+        folds = stratified_folds(len(cohort.samples), n_folds, seed, strata=strata, subjects=cohort.subjects)
         # For each omic: (omic hidden, entries hidden) x (error, error of the mean) x features.
         sums = [np.zeros((2, 2, len(omic.features))) for omic in cohort.omics.values()]
         n_held_out, ratios = np.zeros(len(sums), int), [([np.empty(0)], [np.empty(0)]) for _ in sums]
@@ -138,7 +138,7 @@ def _score_fold(
         hidden = truth, torch.where(trials[number].isnan(), truth[gapped_rows], np.nan)
         # An interval must also allow for the sequencing depth, which is judged from what is left.
         as_given = list(hidden)
-        if scaler.scale.kind == "counts":
+        if scaler.scale.has_depth:
             counts = omic.take(held_out).values
             left = np.where(trials[number].isnan(), np.nan, counts[gapped_rows])
             absent = scaler.standardise(counts, depth=np.ones(1))

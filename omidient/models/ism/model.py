@@ -79,7 +79,7 @@ class ISM(Unsupervised[State]):
         range are the means of the five outermost values.
     balance
         At 0 every feature counts the same, at 1 every omic.
-    omics, layer, scale, subject, progress, random_state
+    omics, layer, scale, missing, subject, progress, random_state
         As for :class:`omidient.Omidient`.
 
     Examples

@@ -11,8 +11,10 @@ import pandas as pd
 from mudata import MuData
 from scipy.optimize import linear_sum_assignment
 
-from ...cohort import Cohort, PerOmic, Schema, align, checks, one_of, whole_number
+from ...cohort import Cohort, PerOmic, Schema, checks, one_of, whole_number
+from ...cohort.blanks import MissingOption
 from ...cohort.folds import stratified_folds
+from ...cohort.subjects import SubjectOption
 from ...results import Draft
 from ...results.inputs import omic_inputs
 from ...results.sampling import chosen_rows
@@ -45,6 +47,8 @@ def ism_rank(
     omics: Sequence[str] | None = None,
     layer: PerOmic = None,
     scale: PerOmic = None,
+    missing: MissingOption = None,
+    subject: SubjectOption = None,
     progress: Progress = True,
     random_state: int = 0,
     key_added: str | None = None,
@@ -60,7 +64,7 @@ def ism_rank(
         "ism" or "ilsm". It is fitted from one start, with `n_embedding` equal to the rank.
     ranks
         By default from 2 to 20, as far as the cohort's size allows.
-    sparsity, normalise, balance, omics, layer, scale
+    sparsity, normalise, balance, omics, layer, scale, missing, subject
         As for :class:`omidient.ISM`.
 
     Returns
@@ -78,7 +82,14 @@ def ism_rank(
     """
     draft = Draft(mdata, "ism_rank", "", key_added)
     options: dict[str, Any] = {"omics": omics, "layer": layer, "scale": scale, "random_state": random_state}
-    options |= {"sparsity": sparsity, "normalise": normalise, "balance": balance, "n_starts": 1}
+    options |= {
+        "sparsity": sparsity,
+        "normalise": normalise,
+        "balance": balance,
+        "n_starts": 1,
+        "missing": missing,
+        "subject": subject,
+    }
     make = partial(METHODS[one_of("method", method, METHODS)], **options, progress=False)
     folds = _folds(mdata, make().resolved(), whole_number("n_folds", n_folds, least=2))
     if ranks is None:
@@ -98,13 +109,16 @@ def ism_rank(
 
 def _folds(mdata: MuData, model: ISM, n_folds: int) -> list[tuple[Schema, Cohort, Cohort]]:
     """For each fold, what is learnt from the other samples, those samples, and its own."""
-    whole = align(mdata, omics=model.omics, layer=model.layer)
+    whole = (reading := model.read(mdata)).cohort
     checks.require_fittable(whole)
     rows = chosen_rows(whole.samples, whole.covered, MOST_SAMPLES, model.random_state, "Choosing the rank")
     cohort, folds = whole.sorted().take(rows), []
     present = [omic.present for omic in cohort.omics.values()]
-    for tested in stratified_folds(len(rows), n_folds, model.random_state, strata=present):
-        learnt = Schema.learn(mdata, model.omics, model.layer, model.scale, samples=cohort.samples[~tested])
+    for tested in stratified_folds(
+        len(rows), n_folds, model.random_state, strata=present, subjects=cohort.subjects
+    ):
+        training = reading._replace(cohort=whole.take(rows[~tested]))
+        learnt = Schema.learn(mdata, training, model.layer, model.scale)
         folds.append((*learnt, cohort.take(tested)))
     return folds
 

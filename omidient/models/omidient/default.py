@@ -106,7 +106,11 @@ class DefaultRecipe:
         )
         network, trace = AutoEncoder.learn(data, settings, trainer)
         joint = trace.terms.sum(0)
-        found_again = reproducibility(data, settings, trainer, joint) if measured else joint[0] * torch.nan
+        found_again = (
+            reproducibility(data, settings, trainer, joint, cohort.subjects)
+            if measured
+            else joint[0] * torch.nan
+        )
         trainer.on_step(HALVES_WORK)
         factors, signs = Factors.measure(data, trace.terms, found_again)
         network = replace(network, fusion=network.fusion.rotated(signs.diag()))

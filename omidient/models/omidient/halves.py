@@ -2,10 +2,12 @@
 
 from collections.abc import Sequence
 
+import numpy as np
 import torch
 from torch import Tensor
 
 from ...cohort.folds import stratified_folds
+from ...cohort.subjects import one_of_each
 from ..blocked import PANEL, Blocked
 from ..training import Trainer
 from .autoencoder import AutoEncoder, Settings, Training
@@ -14,16 +16,19 @@ from .factors import directions
 FEWEST_SAMPLES, MOST_SAMPLES = 20, 2000
 
 
-def reproducibility(data: Training, settings: Settings, trainer: Trainer, joint: Tensor) -> Tensor:
+def reproducibility(
+    data: Training, settings: Settings, trainer: Trainer, joint: Tensor, subjects: np.ndarray | None
+) -> Tensor:
     """The share of each dimension of `joint` that both halves of the cohort find; NaN if it is too small.
 
     The halves are fitted by the closed-form start of the shared latent and the components, which is quick.
     """
-    n_folds = max(2, 2 * len(joint) // MOST_SAMPLES)
-    strata = [data.batches.argmax(1).numpy(), *data.present.numpy()]
-    folds = stratified_folds(len(joint), n_folds, seed=0, strata=strata)
-    halves = torch.from_numpy(folds[0]), torch.from_numpy(folds[1])
-    if len(joint) < FEWEST_SAMPLES or min(int(data.present[:, rows].sum(1).min()) for rows in halves) < 2:
+    # One sample of each subject, since chance agreement is reckoned from the number of rows.
+    chosen = np.arange(len(joint)) if subjects is None else np.flatnonzero(one_of_each(subjects))
+    strata = [stratum[chosen] for stratum in (data.batches.argmax(1).numpy(), *data.present.numpy())]
+    folds = stratified_folds(len(chosen), max(2, 2 * len(chosen) // MOST_SAMPLES), seed=0, strata=strata)
+    halves = [torch.from_numpy(np.isin(np.arange(len(joint)), chosen[fold])) for fold in folds[:2]]
+    if len(chosen) < FEWEST_SAMPLES or min(int(data.present[:, half].sum(1).min()) for half in halves) < 2:
         return torch.full([joint.shape[1]], torch.nan)
     parts, found = _parts(data, halves), []
     fits = [

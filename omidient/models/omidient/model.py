@@ -11,6 +11,7 @@ import torch
 from mudata import MuData
 
 from ...cohort import Cohort, PerOmic, Schema, number, quoted, whole_number
+from ...cohort.memory import minding_memory
 from ...cohort.schema import sample_blocks
 from ...io.h5mu import quiet_mudata
 from ...wording import Argument, InputError, Option
@@ -60,7 +61,11 @@ class Omidient(Unsupervised[Network]):
         The layer to read, for all omics or as `{omic: layer}`; by default `.X`.
     scale
         "linear", "log", "counts", "proportion" or "binary", for all omics or as `{omic: scale}`;
-        by default recognised from the values.
+        by default recognised from the values. Counts that were transformed before any correction of depth
+        are "log2_counts", "ln_counts", "log10_counts" or "sqrt_counts".
+    missing
+        The numbers that stand for "not measured", for all omics or as `{omic: numbers}`; by default
+        recognised. False takes every number for a measurement, those of a failed assay too.
     subject
         The sample column of patients, where one may have several samples. Those then share every fold and
         permutation, here and in later analyses. By default they are recognised; False takes none to repeat.
@@ -120,6 +125,7 @@ class Omidient(Unsupervised[Network]):
     def batch_column(self) -> str | None:
         return self.batch
 
+    @minding_memory("Imputing")
     def impute(self, mdata: MuData, *, layer: PerOmic = None, harmonise: bool = False) -> MuData:
         """Return every training omic for every sample of `mdata`, in input units, observed values kept.
 

@@ -6,6 +6,7 @@ from typing import Self
 import numpy as np
 
 from ...cohort import Cohort, Scaler, Schema
+from ...cohort.blanks import Blanks
 
 # An assay of a few genes has no library size, so counts are taken relative to so many steady genes.
 N_REFERENCES = 5
@@ -50,7 +51,7 @@ def steadiest(schema: Schema, z: np.ndarray) -> np.ndarray:
     chosen = np.zeros(z.shape[1], bool)
     for start, omic in zip(edges_of(schema), schema.omics.values(), strict=False):
         scaler = omic.scaler
-        if scaler.scale.kind == "counts":
+        if scaler.scale.has_depth:
             gaps = np.isnan(z[:, start : start + len(scaler.sd)]).sum(axis=0)
             abundant = np.argsort(-scaler.mean, kind="stable")[: max(1, len(scaler.sd) // 4)]
             order = abundant[np.lexsort([scaler.sd[abundant], gaps[abundant], scaler.sd[abundant] == 0])]
@@ -79,13 +80,15 @@ def narrowed(schema: Schema, cohort: Cohort, columns: np.ndarray) -> tuple[Schem
     cohort, omics = selected(schema, cohort, columns), {}
     for name, own in _by_omic(schema, columns).items():
         scaler = schema.omics[name].scaler
-        if scaler.scale.kind == "counts":
-            scaler = Scaler.learn(cohort.omics[name], "counts", for_model=True)
+        if scaler.scale.has_depth:
+            scaler = Scaler.learn(cohort.omics[name], scaler.scale.kind, for_model=True)
         else:
             arrays = {part: array[..., own] for part, array in vars(scaler).items() if part != "scale"}
             scaler = replace(scaler, **arrays)
+        # A few markers may all be off in a sound sample.
+        blanks = Blanks(schema.omics[name].blanks.codes, schema.omics[name].blanks.plausible)
         omics[name] = replace(
-            schema.omics[name], features=cohort.omics[name].features.tolist(), scaler=scaler
+            schema.omics[name], features=cohort.omics[name].features.tolist(), scaler=scaler, blanks=blanks
         )
     return replace(schema, omics=omics), cohort
 

@@ -121,7 +121,9 @@ class Expectation(FactorModel):
     mixture: Mixture
 
     @classmethod
-    def learn(cls, omic: Omic, scaler: Scaler, rows: np.ndarray | None = None) -> Self:
+    def learn(
+        cls, omic: Omic, scaler: Scaler, rows: np.ndarray | None = None, subjects: np.ndarray | None = None
+    ) -> Self:
         """Learn from samples that all have the omic. The axes lie in the span of `rows`, if given.
 
         Those are few rows whose sums of products are about the samples' mean products.
@@ -130,7 +132,10 @@ class Expectation(FactorModel):
         rank = max(1, min(judging_axes(n), int(used.sum()) // 4))
         panel = evenly(np.flatnonzero(used))
         part, departures = z_scores(omic, scaler, panel), list[np.ndarray]()
-        for held in stratified_folds(n, min(n, N_FOLDS), seed=0):
+        n_subjects = n if subjects is None else len(np.unique(subjects))
+        for held in stratified_folds(
+            n, min(n, N_FOLDS), 0, subjects=subjects if n_subjects >= N_FOLDS else None
+        ):
             if sum(map(len, departures)) < ENOUGH_HELD_OUT:
                 known = np.nan_to_num(part[~held])
                 mean, sd = known.mean(axis=0), known.std(axis=0)

@@ -38,7 +38,7 @@ def harmonised(
     features, scaler = trained.sorted_features, trained.scaler
     columns = counterparts(features, given.features)
     if expected is None:
-        matched = Omic(features, given.matrix, given.rows, columns, given.present.copy()).loaded()
+        matched = replace(given, features=features, columns=columns).loaded()
         shared, share = columns >= 0, float(np.mean(columns >= 0))
         _require_signal(name, given, shared, share)
         scaler.scale.check(name, matched, samples)
@@ -95,7 +95,7 @@ def _on_its_own_scale(given: Omic, columns: np.ndarray, trained_kind: str) -> np
     scale = Scale.learn(given)
     shared = replace(given, features=pd.RangeIndex(len(columns)), columns=columns)
     values = scale.apply(shared.values, scale.depth(given))
-    if scale.kind == "counts" and (seen := ~np.isnan(values).any(axis=0)).any():
+    if scale.has_depth and (seen := ~np.isnan(values).any(axis=0)).any():
         # A few abundant features sway a sample's total, but not its median ratio.
         values -= np.median(values[:, seen] - values[:, seen].mean(axis=0), axis=1, keepdims=True)
     if scale.kind == "proportion" and trained_kind == "linear":

@@ -63,8 +63,8 @@ class Knowledge:
         for name, omic in cohort.omics.items():
             scaler, most = schema.omics[name].scaler, min(MOST_SAMPLES, MOST_VALUES // omic.shape[1])
             if scaler.scale.kind != "binary" and omic.present.sum() >= LEAST_SAMPLES and scaler.sd.any():
-                samples = omic.take(spaced(np.flatnonzero(omic.present), max(most, 50)))
-                expected[name] = Expectation.learn(samples, scaler, rows.get(name))
+                some = cohort.take(spaced(np.flatnonzero(omic.present), max(most, 50)))
+                expected[name] = Expectation.learn(some.omics[name], scaler, rows.get(name), some.subjects)
         return cls(expected, Shortfall.learn(cohort, embed))
 
     def place(
@@ -91,7 +91,12 @@ class Knowledge:
             return omic
 
         cohort = schema.match(
-            mdata, layer, batches=batches and not harmonise, carry=carry if harmonise else None, empty=empty
+            mdata,
+            layer,
+            batches=batches and not harmonise,
+            carry=carry if harmonise else None,
+            empty=empty,
+            own=not judged,
         )
         screening = Screening.of(schema, self.expected, cohort, judged=judged, harmonised=harmonise)
         return Placement(cohort, screening, pd.DataFrame(carried))

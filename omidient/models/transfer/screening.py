@@ -38,9 +38,11 @@ class Screening:
         reasons = np.full(len(cohort.samples), "", dtype=object)
         shares = np.array([omic.present for omic in cohort.omics.values()], np.float32).T
         for i, (name, omic) in enumerate(cohort.omics.items()):
+            reasons[omic.has_failed & omic.present] = f"the assay of {name} failed"
             if name not in expected or not omic.present.any() or (not judged and omic.complete):
                 continue
-            rows = np.flatnonzero(omic.present)
+            if not len(rows := np.flatnonzero(omic.present & ~omic.has_failed)):
+                continue
             reading = read(expected[name], omic.take(rows), schema.omics[name].scaler)
             shares[rows, i] = reading.shares
             if judged:
