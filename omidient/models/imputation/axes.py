@@ -36,7 +36,7 @@ class Axes(NamedTuple):
         damping = (lengths + lengths.mean() / 2).rsqrt()
         rank = min(most, most_axes(own.shape[0]))
         leading = _leading(panel, damping, rank)
-        # A few like patients may be just the far end of an axis that many share. Without them, that one stays.
+        # A few like patients may be the far end of an axis that many share, which stays without them.
         if few := {patient for group in _loners(leading) if len(group) > 1 for patient in group}:
             damping[sorted(few)] = 0
             leading = _leading(panel, damping, rank)
