@@ -116,6 +116,22 @@ def test_gaps_and_absent_omics_are_not_zeros(method, planted, build):
     assert_allclose(*sizes, rtol=0.1)
 
 
+@both
+def test_a_large_omic_is_factored_on_a_panel_and_loaded_in_full(method, planted, build, monkeypatch):
+    monkeypatch.setattr("omidient.models.ism.panel.MOST_VALUES", 2000)
+    monkeypatch.setattr("omidient.models.ism.panel.FEWEST_COLUMNS", 10)
+    truth, tables = planted
+    gapped = tables["b"].mask(np.random.default_rng(0).random(tables["b"].shape) < 0.1)
+    mdata = build(**tables | {"b": gapped.iloc[20:]})
+    model = fit(mdata, method)
+    columns, correlations = paired(truth, by_name(model, mdata))
+    assert correlations.min() > 0.99
+    for omic in "ab":
+        loadings = model.loadings_[omic].to_numpy()[:, columns]
+        assert (loadings.argmax(axis=1) == np.arange(32) // 8).all()
+        assert loadings.max(axis=1).min() > 0
+
+
 def test_a_factor_of_absent_omics_alone_scores_its_mean(planted, build):
     truth, tables = planted
     mdata = build(**tables)

@@ -14,9 +14,10 @@ from ..components import eigen, leading_components
 # A sample covariance overstates what features say of each other; twice their own noise offsets that.
 NOISE_FACTOR = 2.0
 NOISE_FLOOR = 0.03
-TOLERANCE = 1e-8
+# Of the squared residual. What fills a training sample need not repeat to the last digit.
+TOLERANCE, TRAINING_TOLERANCE = 1e-8, 1e-4
 MAX_ITERATIONS = 200
-N_FOLDS, RANK = 5, 512
+N_FOLDS, RANK, MANY_GAPS = 5, 512, 0.05
 # Of the entries of held-out patients.
 HIDDEN_SHARE = 0.3
 
@@ -51,18 +52,21 @@ class GapFiller:
         noise = (1 - squares[-n_strongest:].sum(0)).clamp(min=0)
         return strengths.clamp(min=0), squares, noise + NOISE_FLOOR
 
-    def weights(self, scores: Tensor) -> Tensor:
+    def weights(self, scores: Tensor, tolerance: float = TOLERANCE) -> Tensor:
         """The combination of `rows` that is expected for each sample."""
         parts = scores[:, self.panel].split(256)
-        weights = [self._solve(part.nan_to_num() / self.noise_sd, (~part.isnan()).float()) for part in parts]
+        weights = [
+            self._solve(part.nan_to_num() / self.noise_sd, (~part.isnan()).float(), tolerance)
+            for part in parts
+        ]
         return torch.cat(weights) / self.n_samples**0.5
 
-    def _solve(self, values: Tensor, seen: Tensor) -> Tensor:
+    def _solve(self, values: Tensor, seen: Tensor, tolerance: float) -> Tensor:
         """Solve each row's ridge problem by conjugate gradients: no matrix is built for a row's own gaps."""
         residual = values @ self.factors.T
         weights, direction = torch.zeros_like(residual), residual @ self.preconditioner
         error = (residual * direction).sum(1, keepdim=True)
-        goal = TOLERANCE * error
+        goal = tolerance * error
         for _ in range(MAX_ITERATIONS):
             # Each row stops by itself, so its result does not depend on its batch.
             active = error > goal
@@ -126,14 +130,15 @@ def _fill_by_folds(
     Also returns each fold's rows, and two factors of the matrix that predicts them from all the samples.
     """
     filled, folds = scores.nan_to_num(), {}
-    # Later folds learn from earlier ones; the first folds get a second turn to do the same.
-    for fold in [*range(N_FOLDS), *range(N_FOLDS // 2)]:
+    # Later folds learn from earlier ones; with many gaps, the first folds get a second turn to do the same.
+    many = scores[gapped].isnan().sum() > MANY_GAPS * present.sum() * scores.shape[1]
+    for fold in [*range(N_FOLDS), *range(N_FOLDS // 2 if many else 0)]:
         if len(rows := gapped[fold::N_FOLDS]):
             others = present.index_fill(0, rows, False)
             known, n_others = filled[others], int(others.sum())
             axes = leading_components(known, RANK).T if n_others > 2 * RANK else torch.eye(n_others)
             known = axes @ known if n_others > 2 * RANK else known
-            weights = GapFiller(known, n_others).weights(scores[rows])
+            weights = GapFiller(known, n_others).weights(scores[rows], TRAINING_TOLERANCE)
             filled[rows] = torch.where(scores[rows].isnan(), weights @ known, scores[rows])
             basis = torch.zeros(len(axes), len(scores))
             basis[:, others] = axes

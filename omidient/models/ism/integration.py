@@ -65,7 +65,7 @@ def integrate_latents(
     reduced = run_jobs(_reduce, [(view, settings) for view in views], on_done=on_step)
     factors, history = integrate([latent for latent, _ in reduced], settings, on_step)
     loadings = [_flushed(part @ basis) for part, (_, basis) in zip(factors.loadings, reduced, strict=True)]
-    return _scored(views, factors.scores, loadings, factors.weights), history
+    return scored(views, factors.scores, loadings, factors.weights), history
 
 
 def of_many_patients(views: list[View], factors: Factors) -> Factors:
@@ -86,7 +86,7 @@ def of_many_patients(views: list[View], factors: Factors) -> Factors:
     if all(map(np.array_equal, loadings, factors.loadings)):
         return factors
     scores = factors.scores * np.hstack(loadings).any(axis=1, keepdims=True)
-    return _scored(views, scores, loadings, factors.weights)
+    return scored(views, scores, loadings, factors.weights)
 
 
 def _without_loners(view: View, scores: np.ndarray, loadings: np.ndarray) -> np.ndarray:
@@ -157,7 +157,7 @@ def _round(
         scores, patterns = unfolded_start(slices, settings.n_components, rng)
     scores, patterns, weights = decompose(slices, scores, patterns)
     loadings = [(patterns * w[:, None]) @ basis for w, (_, basis) in zip(weights.T, embedded, strict=True)]
-    return _scored(views, scores, sparsify(loadings, settings.sparsity), weights)
+    return scored(views, scores, sparsify(loadings, settings.sparsity), weights)
 
 
 def _embed(view: View, scores: np.ndarray, loadings: np.ndarray) -> tuple[View, np.ndarray]:
@@ -190,9 +190,7 @@ def _flushed(factor: np.ndarray) -> np.ndarray:
     return factor * (factor > 1e-5 * peaks(factor))
 
 
-def _scored(
-    views: list[View], scores: np.ndarray, loadings: list[np.ndarray], weights: np.ndarray
-) -> Factors:
+def scored(views: list[View], scores: np.ndarray, loadings: list[np.ndarray], weights: np.ndarray) -> Factors:
     scores = scores.copy()
     descend(scores, *joint_equations(views, loadings), None, SCORING_SWEEPS)
     return Factors(scores, loadings, weights, relative_error(views, scores, loadings))

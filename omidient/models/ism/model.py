@@ -14,6 +14,7 @@ from ..contract import JOINT, Unsupervised
 from ..progress import tracking
 from .encoding import NORMALISATIONS, Encoding, encodings
 from .integration import Factors, Settings, integrate, integrate_latents, of_many_patients
+from .panel import on_all_columns, panel_of
 from .projection import project
 from .solver import View, joint_equations, lengths
 
@@ -195,7 +196,8 @@ class ISM(Unsupervised[State]):
             View.of(encoding.apply(schema.omics[name].scaler.standardise(omic.loaded().block())))
             for (name, omic), encoding in zip(cohort.omics.items(), encoded, strict=True)
         ]
-        factors, history = self._integrate(views, settings)
+        factors, history = self._integrate(list(map(panel_of, views)), settings)
+        factors = on_all_columns(views, factors)
         state = State.of(
             of_many_patients(views, factors), history, views, [encoding.weight for encoding in encoded]
         )
