@@ -155,7 +155,9 @@ class Model(BaseEstimator, ABC, Generic[State]):
             "subject": checked_subject(self.subject),
             "random_state": whole_number("random_state", self.random_state, least=0),
         }
-        return type(self)(**self.get_params() | shared | self._checked_options())
+        copy = type(self)(**self.get_params() | shared | self._checked_options())
+        copy._judges = self._judges
+        return copy
 
     def rehearsal(self) -> Self:
         """Like `resolved`, for a quick, quiet refit within one cohort: it judges no patient, nor itself."""

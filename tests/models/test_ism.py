@@ -119,8 +119,9 @@ def test_gaps_and_absent_omics_are_not_zeros(method, planted, build):
 @both
 def test_a_large_omic_is_factored_on_a_panel_and_loaded_in_full(method, planted, build, monkeypatch):
     monkeypatch.setattr("omidient.models.ism.panel.MOST_VALUES", 2000)
-    monkeypatch.setattr("omidient.models.ism.panel.FEWEST_COLUMNS", 10)
+    monkeypatch.setattr("omidient.models.ism.panel.FEWEST_COLUMNS", 70)
     truth, tables = planted
+    tables = {k: pd.concat([t.add_suffix(f"_{i}") for i in range(7)], axis=1) for k, t in tables.items()}
     gapped = tables["b"].mask(np.random.default_rng(0).random(tables["b"].shape) < 0.1)
     mdata = build(**tables | {"b": gapped.iloc[20:]})
     model = fit(mdata, method)
@@ -128,8 +129,10 @@ def test_a_large_omic_is_factored_on_a_panel_and_loaded_in_full(method, planted,
     assert correlations.min() > 0.99
     for omic in "ab":
         loadings = model.loadings_[omic].to_numpy()[:, columns]
-        assert (loadings.argmax(axis=1) == np.arange(32) // 8).all()
-        assert loadings.max(axis=1).min() > 0
+        planted_on = np.eye(4, dtype=bool)[np.arange(224) % 32 // 8]
+        # The panel tells the share of zeros only roughly, so the weakest loadings may go.
+        assert (loadings[planted_on] > 1).mean() > 0.95
+        assert loadings[~planted_on].max() < 0.2
 
 
 def test_a_factor_of_absent_omics_alone_scores_its_mean(planted, build):

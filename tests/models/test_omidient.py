@@ -171,6 +171,14 @@ def test_progress_is_a_callback_that_moves_in_every_stage(build, tables, capsys)
     assert capsys.readouterr().err == ""
 
 
+def test_a_rehearsal_finds_the_same_latent_without_measuring_itself(build, tables):
+    mdata = build(**tables)
+    whole, quick = (model.fit(mdata) for model in (om.Omidient(), om.Omidient().rehearsal()))
+    assert np.array_equal(whole.transform(mdata), quick.transform(mdata))
+    assert whole.diagnostics_["imputation"]["n_held_out"].all()
+    assert not quick.diagnostics_["imputation"]["n_held_out"].any()
+
+
 def test_a_bar_is_drawn_on_a_terminal_and_not_in_a_log(build, tables, capsys, monkeypatch):
     om.Omidient(n_steps=10).fit(build(**tables))
     assert capsys.readouterr().err == ""
