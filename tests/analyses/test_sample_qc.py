@@ -113,7 +113,20 @@ def test_shifted_ids(names, blamed):
     mdata = cohort(taking(tables, "b", dict(zip(ids, np.roll(ids, -1), strict=True))))
     assert found(mdata) == {("", name, "shifted", "") for name in blamed}
     note = om.pp.sample_qc(mdata).set_index("omic")["note"]["b"]
-    assert f"off by 1: {ids[50]} has the values of {ids[51]}" in note
+    assert "each id has the values of the id 1 later" in note
+
+
+def test_ids_shifted_from_the_middle_on():
+    ids = (tables := omics(n=160))["b"].index[80:]
+    table = om.pp.sample_qc(cohort(taking(tables, "b", dict(zip(ids, np.roll(ids, 1), strict=True)))))
+    assert table[["omic", "problem"]].to_numpy().tolist() == [["b", "shifted"]]
+    ends = table["note"].str.extract(r"P(\d+) to P(\d+), .* 1 earlier").astype(int)
+    assert ends.iloc[0].tolist() == pytest.approx([80, 159], abs=4)
+
+
+def test_a_table_sorted_by_subtype_is_not_shifted():
+    rng, subtypes = np.random.default_rng(0), np.arange(100) // 20
+    assert found({name: t + rng.normal(0, 3, (5, 80))[subtypes] for name, t in omics().items()}) == set()
 
 
 def shuffled(tables, omic):
@@ -156,6 +169,12 @@ def test_an_outlier():
     tables = omics()
     tables["a"].loc["P005"] += np.random.default_rng(0).normal(0, 6, 80)
     assert found(tables) == {("P005", "a", "outlier", "")}
+
+
+def test_unstable_genomes_among_quiet_ones_are_no_outliers():
+    tables = omics()
+    tables["a"] = tables["a"].mul(np.where(np.arange(100) % 4, 0.05, 1), axis=0)
+    assert found(tables) == set()
 
 
 def test_dimensions_that_follow_depth_or_missingness():

@@ -11,8 +11,9 @@ from .profiles import Profiles, unit_rows
 
 FEWEST_SAMPLES, FEWEST_FEATURES = 12, 20
 MOST_COMPONENTS = 15
-# An outlier is so many robust standard deviations out, and so many times as far as the typical sample.
-OUTLYING, FAR = 5.5, 2.0
+# An outlier is so many robust standard deviations out, and so many times as far as nine samples in ten:
+# where most genomes are quiet, the unstable ones are all far from the typical.
+OUTLYING, FAR = 5.5, 1.7
 
 
 def outliers(name: str, omic: Profiles, samples: pd.Index) -> Iterator[Problem]:
@@ -28,7 +29,7 @@ def outliers(name: str, omic: Profiles, samples: pd.Index) -> Iterator[Problem]:
     distance = np.log(np.maximum(sums / measured.sum(axis=1), 1e-3))
     distance -= np.median(distance, axis=1, keepdims=True)
     z = distance / np.maximum(median_abs_deviation(distance, axis=1, scale="normal"), 0.02)[:, None]
-    z[distance < np.log(FAR)] = 0
+    z[distance < np.quantile(distance, 0.9, axis=1, keepdims=True, method="lower") + np.log(FAR)] = 0
     for k in np.flatnonzero(z.max(axis=0) > OUTLYING):
         note = f"{np.exp(distance[:, k].max()):.1f} times as far from the others as the typical sample"
         yield Problem(samples[omic.rows[judged][k]], name, "outlier", None, z[:, k].max(), note)

@@ -56,7 +56,10 @@ def claims_of(omic: str, ratios: np.ndarray, rows: np.ndarray, subjects: np.ndar
         chances = weights / total[:, None]
         from_others = likelihood * (strayed / 2 / len(subjects) / total[:, None])
         swapped = (chances.sum() + PRIOR_SAMPLES * SWAPPED) / (n + PRIOR_SAMPLES)
-        strayed = ((strayed * elsewhere / total).sum() + PRIOR_SAMPLES * STRAYED) / (n + PRIOR_SAMPLES)
+        # From a small start this share grows slowly, but its steps cost little.
+        for _ in range(10):
+            strays = strayed * elsewhere / (total - unswapped + own + strayed * elsewhere)
+            strayed = (strays.sum() + PRIOR_SAMPLES * STRAYED) / (n + PRIOR_SAMPLES)
     chances = (chances + chances.T) / 2
     claims = []
     for k in np.flatnonzero((own / total < 1 - LIKELY) | (chances.max(axis=1) > LIKELY)):

@@ -41,7 +41,7 @@ def check_labels(
         for names, pair in pairs.items()
         if len(np.unique(subjects[pair.first.rows[pair.shared[0]]])) >= FEWEST_SHARED
     }
-    problems = whole_omics.shifted(pairs, stored, samples)
+    problems = list(whole_omics.shifted(pairs, stored, samples))
     pairs = {names: pair for names, pair in pairs.items() if not any(p.omic in names for p in problems)}
     evidence = Evidence.weigh(pairs, subjects)
     problems += whole_omics.unrelated(pairs, evidence, samples)

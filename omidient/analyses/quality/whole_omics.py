@@ -1,6 +1,7 @@
 """Omics whose labels are wrong altogether."""
 
 from collections.abc import Iterator, Mapping
+from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
@@ -11,7 +12,7 @@ from .problems import Problem, undecided
 from .profiles import Profiles
 
 Pairs = Mapping[tuple[str, str], Pair]
-SHIFTS = (1, -1, 2, -2, 3, -3)
+SHIFTS = (0, 1, -1, 2, -2, 3, -3)
 N_COMPONENTS = 10
 # Z-scores of `agreement`: from which two omics are related, and from which a shift is no chance.
 RELATED, SHIFTED = 3.5, 6.0
@@ -33,33 +34,52 @@ def agreement(first: Profiles, second: Profiles, labels: np.ndarray) -> float:
     return float((np.square(x.T @ y).sum() - expected) / np.sqrt(2 * expected / n) / (1 - rank / n))
 
 
-def shifted(pairs: Pairs, stored: Mapping[str, np.ndarray], samples: pd.Index) -> list[Problem]:
+class Shift(NamedTuple):
+    z: float
+    places: int
+    # The first and the last sample of the stretch that is shifted.
+    stretch: list[int]
+    # The omics that it then agrees with.
+    mended: list[str]
+
+
+def shifted(pairs: Pairs, stored: Mapping[str, np.ndarray], samples: pd.Index) -> Iterator[Problem]:
     """Omics that agree with the others once their ids are moved along, in `stored` order or by name."""
-    found: dict[str, tuple[float, int, int, int, list[str]]] = {}
+    found = {}
     for name, (omic, others) in _partners(pairs).items():
-        as_given = np.array([agreement(omic, other, omic.rows) for other in others.values()])
-        for order in np.unique([stored[name], np.arange(len(omic.rows))], axis=0):
-            for shift in SHIFTS:
-                labels = np.empty_like(omic.rows)
-                labels[order] = omic.rows[np.roll(order, -shift)]
-                moved = np.array([agreement(omic, other, labels) for other in others.values()])
-                best, middle = moved.max(), order[len(order) // 2]
-                if best > max(SHIFTED, 2 * as_given.max(), found.get(name, (0,))[0]):
-                    mended = [other for other, z in zip(others, moved, strict=True) if z > RELATED]
-                    found[name] = best, shift, omic.rows[middle], labels[middle], mended
-    return [
-        Problem(
-            None,
-            name,
-            "shifted",
-            None,
-            z,
-            f"all or most ids are off by {abs(shift)}: {samples[sample]} has the values of {samples[source]}"
-            + undecided(name, [other for other in mended if other in found]),
-        )
-        for name, (z, shift, sample, source, mended) in found.items()
-        if not any(len(found[other][-1]) > len(mended) for other in mended if other in found)
-    ]
+        orders = np.unique([stored[name], np.arange(len(omic.rows))], axis=0)
+        if shifts := [shift for order in orders if (shift := _shift(omic, others, order))]:
+            found[name] = max(shifts)
+    for name, (z, places, (first, last), mended) in found.items():
+        rivals = [other for other in mended if other in found]
+        if all(len(found[other].mended) <= len(mended) for other in rivals):
+            note = f"from about {samples[first]} to {samples[last]}, each id has the values of the id "
+            note += f"{abs(places)} {'later' if places > 0 else 'earlier'}"
+            yield Problem(None, name, "shifted", None, z, note + undecided(name, rivals))
+
+
+def _shift(omic: Profiles, others: Mapping[str, Profiles], order: np.ndarray) -> Shift | None:
+    labels = np.empty((len(SHIFTS), len(order)), int)
+    labels[:, order] = [omic.rows[np.roll(order, -places)] for places in SHIFTS]
+    z = np.array([[agreement(omic, other, moved) for other in others.values()] for moved in labels])
+    best = z.max(axis=1)
+    k = 1 + int(best[1:].argmax())
+    # In a table sorted by batch or subtype, every small shift agrees alike.
+    if best[k] < SHIFTED + 2 * max(0, *np.delete(best, [0, k])):
+        return None
+    witness = list(others.values())[z[k].argmax()]
+    stretch = _stretch(omic.spectrum[1][order, :N_COMPONENTS], witness, omic.rows[order], labels[k, order])
+    mended = [other for other, moved in zip(others, z[k], strict=True) if moved > RELATED]
+    return Shift(best[k], SHIFTS[k], omic.rows[order][stretch].tolist(), mended)
+
+
+def _stretch(x: np.ndarray, other: Profiles, given: np.ndarray, moved: np.ndarray) -> list[int]:
+    """The ends of the run of rows of x that gains most in agreement by taking the `moved` labels."""
+    components = pd.DataFrame(other.spectrum[1][:, :N_COMPONENTS], other.rows)
+    before, after = (components.reindex(labels, fill_value=0).to_numpy() for labels in (given, moved))
+    gains = np.append(0, np.einsum("ik,ik->i", x @ (x.T @ (before + after)), after - before).cumsum())
+    end = max(1, int((gains - np.minimum.accumulate(gains)).argmax()))
+    return [int(gains[:end].argmin()), end - 1]
 
 
 def unrelated(pairs: Pairs, evidence: Evidence, samples: pd.Index) -> Iterator[Problem]:
