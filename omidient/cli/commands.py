@@ -105,7 +105,8 @@ def check(data: Data, omics: Omics) -> None:
     mdata = source.read()
     overview = om.pp.check(mdata, **source.selection)
     typer.echo(f"Clinical columns: {', '.join(mdata.obs.columns) or 'none'}\n")
-    typer.echo(replace(overview, problems=[Shell().spell(problem) for problem in overview.problems]))
+    problems, notes = ([*map(Shell().spell, messages)] for messages in (overview.problems, overview.notes))
+    typer.echo(replace(overview, problems=problems, notes=notes))
     if overview.problems:
         raise typer.Exit(1)
     from .summary import of_samples

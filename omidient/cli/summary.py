@@ -66,7 +66,7 @@ def of_samples(mdata: MuData, selection: Mapping[str, Any]) -> str:
     omics = Result.read(mdata, "sample_qc", "", key)["omics"]
     shares = ", ".join(f"{row['omic']} {row['power']:.0%}" for row in omics.to_dict("records"))
     found = problems.fillna({"sample": "-", "partner": "-"}).to_string(
-        index=False, float_format="{:.1f}".format
+        index=False, float_format="{:.3g}".format, na_rep="-"
     )
     verdict = f"Look at these samples:\n{found}" if len(problems) else "No sample stands out."
     return f"{verdict}\nThe share of swaps that would show: {shares}."

@@ -28,9 +28,9 @@
 #' @export
 sampleQC <- function(x, omics = NULL, assay = NULL, scale = NULL,
                      subject = NULL, block = "joint", seed = 0,
-                     keyAdded = NULL) {
+                     keyAdded = NULL, missing = NULL) {
     ran <- checkedSamples(
-        x, omics, assay, scale, subject, block, seed, keyAdded
+        x, omics, assay, scale, subject, block, seed, keyAdded, missing
     )
     if (!is(x, "OmidientFit")) {
         return(ran$value)
@@ -41,9 +41,10 @@ sampleQC <- function(x, omics = NULL, assay = NULL, scale = NULL,
 
 checkedSamples <- function(x, omics = NULL, assay = NULL, scale = NULL,
                            subject = NULL, block = "joint", seed = 0,
-                           keyAdded = NULL) {
+                           keyAdded = NULL, missing = NULL) {
     options <- list(
         scale = scale, subject = subjectColumn(subject),
+        missing = missingCodes(missing),
         random_state = wholeNumber(seed), key_added = columnName(keyAdded)
     )
     if (!is(x, "OmidientFit")) {

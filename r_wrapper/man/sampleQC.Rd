@@ -13,7 +13,8 @@ sampleQC(
   subject = NULL,
   block = "joint",
   seed = 0,
-  keyAdded = NULL
+  keyAdded = NULL,
+  missing = NULL
 )
 
 plotSampleQC(x, nLabels = 6, block = "joint", key = NULL, ...)
@@ -28,7 +29,9 @@ in \code{c(mrna = "logcounts")}. By default, the first.}
 
 \item{scale}{The scale to fit on, for all omics or by omic: \code{"linear"},
 \code{"log"}, \code{"counts"}, \code{"proportion"} or \code{"binary"}. By default it is
-recognised from the values, and reported.}
+recognised from the values, and reported. Counts that were transformed
+before any correction of depth are \code{"log2_counts"}, \code{"ln_counts"},
+\code{"log10_counts"} or \code{"sqrt_counts"}.}
 
 \item{subject}{The column of \code{colData} that names the patient, where one may
 have several samples. Those then share every fold and permutation, here and
@@ -40,6 +43,11 @@ repeat.}
 \item{seed}{The seed. R's own generator is neither used nor changed.}
 
 \item{keyAdded, key}{For a fit, a name under which the result is kept.}
+
+\item{missing}{The numbers that stand for "not measured": for all omics, or
+by omic, as in \code{list(protein = c(0, -999))}. By default they are
+recognised. \code{FALSE} takes every number for a measurement, those of a failed
+assay too.}
 
 \item{nLabels}{The samples to name in each panel.}
 

@@ -171,6 +171,25 @@ def test_an_outlier():
     assert found(tables) == {("P005", "a", "outlier", "")}
 
 
+def test_a_failed_assay_is_that_and_nothing_else():
+    tables = omics()
+    tables["a"][:] = np.random.default_rng(0).poisson(np.exp(5 + tables["a"] / 3))
+    tables["a"].loc["P005"] = 0
+    assert found(tables) == {("P005", "a", "failed", "")}
+    assert ("P005", "a", "failed", "") not in found(tables, missing=False)
+
+
+def test_duplicates_unless_of_one_subject():
+    tables = omics()
+    for table in tables.values():
+        table.loc["P006"] = table.loc["P005"] + np.random.default_rng(0).normal(0, 0.3, 80)
+    pair = {"P005": "P006", "P006": "P005"}
+    assert found(tables) == {(a, name, "duplicate", b) for a, b in pair.items() for name in "abc"}
+    assert (
+        found(cohort(tables, {"who": tables["a"].index.str.replace("P006", "P005")}), subject="who") == set()
+    )
+
+
 def test_unstable_genomes_among_quiet_ones_are_no_outliers():
     tables = omics()
     tables["a"] = tables["a"].mul(np.where(np.arange(100) % 4, 0.05, 1), axis=0)

@@ -1,19 +1,45 @@
 """Samples that stand out within one omic."""
 
+from collections import Counter
 from collections.abc import Iterator
 
 import numpy as np
 import pandas as pd
 from scipy.stats import median_abs_deviation
 
+from ...cohort import Cohort
+from ...cohort.blanks import failed_table
+from ...cohort.repeats import repeated_pairs
 from .problems import Problem
 from .profiles import Profiles, unit_rows
 
 FEWEST_SAMPLES, FEWEST_FEATURES = 12, 20
 MOST_COMPONENTS = 15
+IDENTICAL = 0.88
 # An outlier is so many robust standard deviations out, and so many times as far as nine samples in ten:
 # where most genomes are quiet, the unstable ones are all far from the typical.
 OUTLYING, FAR = 5.5, 1.7
+
+
+def failures(cohort: Cohort) -> Iterator[Problem]:
+    for sample, name in failed_table(cohort).to_numpy():
+        yield Problem(
+            sample, name, "failed", None, np.nan, "next to nothing was detected, so it counts as absent"
+        )
+
+
+def duplicates(cohort: Cohort, subjects: pd.Series) -> Iterator[Problem]:
+    """Two tumours may be alike by chance in one omic. In two omics, or to this degree, they are not."""
+    pairs = [
+        (sample, partner, name, correlation)
+        for name, omic in cohort.omics.items()
+        for sample, partner, correlation in repeated_pairs(Cohort(cohort.samples, {name: omic})).to_numpy()
+        if subjects[sample] != subjects[partner]
+    ]
+    n_omics = Counter(pair[:2] for pair in pairs)
+    for sample, partner, name, correlation in pairs:
+        if correlation > IDENTICAL or n_omics[sample, partner] > 1:
+            yield Problem(sample, name, "duplicate", partner, correlation, "nearly identical to the partner")
 
 
 def outliers(name: str, omic: Profiles, samples: pd.Index) -> Iterator[Problem]:

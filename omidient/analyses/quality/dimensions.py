@@ -26,7 +26,8 @@ def technical_dimensions(name: str, omic: Omic, scale: Scale, latent: pd.DataFra
     ]
     # The total of logarithms, ratios or mutations is no depth.
     if scale.logarithmic:
-        measures.append(("depth", "the samples' totals", totals, omic.present))
+        depth = scale.depth(omic)[:, 0] if scale.has_depth else totals
+        measures.append(("depth", "the samples' totals", depth, omic.present))
     for problem, what, values, usable in measures:
         usable = usable & latent.notna().all(axis=1).to_numpy()
         if len(np.unique(values[usable])) < 2:
@@ -34,4 +35,4 @@ def technical_dimensions(name: str, omic: Omic, scale: Scale, latent: pd.DataFra
         ranks = unit_columns(rankdata(np.column_stack([values, latent])[usable], axis=0))
         r = ranks[:, 0] @ ranks[:, 1:] / len(ranks)
         for k in np.flatnonzero(np.abs(r) > max(FOLLOWS, CERTAIN / len(ranks) ** 0.5)):
-            yield Problem(None, name, problem, None, abs(r[k]), f"{latent.columns[k]} follows {what}")
+            yield Problem(None, name, problem, None, abs(r[k]), f"{latent.columns[int(k)]} follows {what}")

@@ -46,11 +46,11 @@ def check_labels(
     evidence = Evidence.weigh(pairs, subjects)
     problems += whole_omics.unrelated(pairs, evidence, samples)
     evidence = evidence.without({problem.omic for problem in problems})
-    claims, matches, powers = [], [], {}
+    claims, matches, powers = [], list[tuple](), {}
     for name in evidence.omics:
         rows = profiles[name].rows
         ratios = evidence.against_others(name, rows)
-        kin, compared = subjects[rows, None] == subjects, ratios.any(axis=0)
+        kin, compared = subjects[rows, None] == subjects, np.count_nonzero(ratios, axis=0) > 0
         claims += claims_of(name, ratios, rows, subjects)
         powers[name] = power(ratios, rows)
         best = np.where(~kin & compared, ratios[rows], -np.inf).max(axis=1)

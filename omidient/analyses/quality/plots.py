@@ -17,7 +17,7 @@ def sample_qc(canvas: Canvas, table: pd.DataFrame) -> None:
     axes = canvas.panels(n_omics, width=3.3, height=2.8, n_columns=2 if n_omics == 4 else 3)
     for ax, (omic, points) in zip(axes, table.groupby("omic", observed=True), strict=True):
         sizes = 7 + 15 * (points["problem"] != "in order")
-        dots = {"s": sizes, "c": points["colour"], "linewidths": 0, "rasterized": len(points) > 500}
+        dots: dict = {"s": sizes, "c": points["colour"], "linewidths": 0, "rasterized": len(points) > 500}
         ax.scatter(points["own"], points["best_other"], **dots)
         ax.set(title=omic, xlim=ax.get_xlim(), ylim=ax.get_ylim())
         ax.set(xlabel="Evidence for its own patient (log10)", ylabel="For the best other patient")

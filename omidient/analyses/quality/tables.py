@@ -30,7 +30,7 @@ def sample_qc(
     power = result["omics"].astype({"omic": str}).set_index("omic")["power"]
     table = table.assign(
         omic=[f"{short(name, 16)}: {power[name]:.0%} of swaps would show" for name in table["omic"]],
-        problem=pd.Categorical(table["problem"].fillna("in order"), COLOURS).remove_unused_categories(),
+        problem=pd.Categorical(table["problem"].fillna("in order"), [*COLOURS]).remove_unused_categories(),
         name=[short(name, 18) if shown else "" for name, shown in zip(table["sample"], named, strict=True)],
     )
     return coloured(ordered(table.drop(columns="score"), "omic"), "problem", COLOURS)

@@ -7,7 +7,8 @@ import pandas as pd
 from mudata import MuData
 
 from ...cohort import Cohort, PerOmic, Scaler, align, checks, per_omic, whole_number
-from ...cohort.subjects import SubjectOption, find_subjects
+from ...cohort.blanks import MissingOption, learn_blanks, without_blanks
+from ...cohort.subjects import PROFILES, SubjectOption, Subjects, find_subjects
 from ...results import DEFAULT_LATENT, Draft, Fit
 from ...results.inputs import omic_inputs
 from ...results.latent import describe, read_latent
@@ -20,8 +21,8 @@ from .profiles import Profiles
 
 # Every sample is set against every other, and a random part of a cohort would lack the partners.
 MOST_SAMPLES = 3_000
-KINDS = ("shifted", "shuffled", "unrelated", "swap", "mislabel", "mismatch")
-KINDS += ("failed", "duplicate", "outlier", "depth", "missingness")
+KINDS = ["shifted", "shuffled", "unrelated", "swap", "mislabel", "mismatch"]
+KINDS += ["failed", "duplicate", "outlier", "depth", "missingness"]
 
 
 def sample_qc(
@@ -30,6 +31,7 @@ def sample_qc(
     omics: Sequence[str] | None = None,
     layer: PerOmic = None,
     scale: PerOmic = None,
+    missing: MissingOption = None,
     subject: SubjectOption = None,
     use_rep: str | None = None,
     random_state: int = 0,
@@ -41,7 +43,7 @@ def sample_qc(
 
     Parameters
     ----------
-    omics, layer, scale, subject
+    omics, layer, scale, missing, subject
         As in a fit; by default those of the fit behind `use_rep`. Samples of one subject are no swap or
         duplicate of each other.
     use_rep
@@ -55,7 +57,7 @@ def sample_qc(
 
     - "swap" (of two samples, or in a cycle), "mislabel" (one way) and "mismatch" (with no partner): the
       score is the log10 of how much better that explains the data than the labels do.
-    - "failed", "duplicate" and "outlier", whose score is in robust standard deviations.
+    - "failed"; "duplicate", with its correlation; and "outlier", in robust standard deviations.
     - Without a sample: an omic that is "shifted", "shuffled" or "unrelated" to the others; and dimensions
       that follow its "depth" or "missingness", with their rank correlation.
 
@@ -66,8 +68,10 @@ def sample_qc(
     --------
     >>> import omidient as om
     >>> mdata = om.datasets.brca()
-    >>> om.pp.sample_qc(mdata).columns.tolist()
-    ['sample', 'omic', 'problem', 'partner', 'score', 'note']
+    >>> om.pp.sample_qc(mdata)[["sample", "omic", "problem", "partner"]]
+             sample   omic problem       partner
+    0  TCGA-AO-A128  mirna    swap  TCGA-B6-A0X7
+    1  TCGA-B6-A0X7  mirna    swap  TCGA-AO-A128
     """
     checks.require_mudata(mdata)
     seed = whole_number("random_state", random_state, least=0)
@@ -82,8 +86,13 @@ def sample_qc(
         layer = {name: fit.read_as(name)[0] for name in mdata.mod}
         scale = scale or {name: fit.read_as(name)[1] for name in mdata.mod}
     omics, order = fit.omics if omics is None else omics, mdata.obs_names.argsort()
-    cohort = align(mdata, omics=omics, layer=layer).take(order).sorted()
-    subjects = (fit.known_subjects if subject is None else find_subjects(mdata, subject)).codes[order]
+    if missing is None:
+        cohort = fit.cohort(omics, layer)
+    else:
+        cohort = align(mdata, omics=omics, layer=layer)
+        cohort = without_blanks(cohort, learn_blanks(cohort, missing, list(mdata.mod)))
+    subjects = fit.known_subjects if fit.method and subject is None else find_subjects(mdata, subject, cohort)
+    cohort = cohort.take(order).sorted()
     latent = None
     if use_rep:
         names = describe(mdata, use_rep)["dimension"]
@@ -94,9 +103,13 @@ def sample_qc(
 
 
 def _checked(
-    cohort: Cohort, kinds: dict[str, str | None], subjects: np.ndarray, latent: pd.DataFrame | None, seed: int
+    cohort: Cohort, kinds: dict[str, str | None], subjects: Subjects, latent: pd.DataFrame | None, seed: int
 ) -> dict[str, pd.DataFrame]:
-    problems, profiles, stored = list[Problem](), {}, {}
+    """The samples of `cohort` and `latent` are in order of name."""
+    codes = subjects.codes[subjects.labels.index.argsort()]
+    # Repeats that only their profiles give away are news to the user.
+    declared = pd.Series(np.arange(len(codes)) if subjects.source == PROFILES else codes, cohort.samples)
+    problems, profiles, stored = [*assays.failures(cohort), *assays.duplicates(cohort, declared)], {}, {}
     for name, given in cohort.omics.items():
         if not given.present.any():
             continue
@@ -110,8 +123,10 @@ def _checked(
             problems += assays.outliers(name, profiles[name], cohort.samples)
         if latent is not None:
             problems += technical_dimensions(name, omic, scaler.scale, latent)
-    labels = check_labels(profiles, stored, cohort.samples, subjects, seed)
-    problems = sorted(problems + labels.problems, key=lambda p: (KINDS.index(p.problem), -round(p.score, 2)))
+    labels = check_labels(profiles, stored, cohort.samples, codes, seed)
+    problems = sorted(
+        problems + labels.problems, key=lambda p: (KINDS.index(p.problem), -np.nan_to_num(round(p.score, 2)))
+    )
     # As categories, ids with gaps can be written to a file.
     ids = pd.CategoricalDtype(cohort.samples)
     table = pd.DataFrame(problems, columns=Problem._fields)

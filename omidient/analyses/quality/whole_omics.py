@@ -51,8 +51,8 @@ def shifted(pairs: Pairs, stored: Mapping[str, np.ndarray], samples: pd.Index) -
         if shifts := [shift for order in orders if (shift := _shift(omic, others, order))]:
             found[name] = max(shifts)
     for name, (z, places, (first, last), mended) in found.items():
-        rivals = [other for other in mended if other in found]
-        if all(len(found[other].mended) <= len(mended) for other in rivals):
+        rivals = [other for other in mended if other in found and len(found[other].mended) >= len(mended)]
+        if all(len(found[other].mended) == len(mended) for other in rivals):
             note = f"from about {samples[first]} to {samples[last]}, each id has the values of the id "
             note += f"{abs(places)} {'later' if places > 0 else 'earlier'}"
             yield Problem(None, name, "shifted", None, z, note + undecided(name, rivals))
