@@ -156,6 +156,14 @@ def tidy(cell: str) -> str:
     return unicodedata.normalize("NFC", " ".join(cell.split()))
 
 
+def tidy_all(cells: list[str]) -> list[str]:
+    """`tidy` each cell. Most ids need nothing, which is quick to see of all at once."""
+    joined = "".join(cells)
+    return (
+        cells if joined.isascii() and joined.isprintable() and " " not in joined else list(map(tidy, cells))
+    )
+
+
 def read_cells(path: PathLike) -> pd.DataFrame:
     """Read a CSV, TSV, gzip or Excel table as text; an empty cell is "", and "NA" stays "NA".
 
@@ -184,7 +192,7 @@ def open_table(path: PathLike, *, allow_empty: bool = False) -> Table:
 
 
 def _table(path: Path, delimiter: str, top: list[Line], start: int, rest: Iterator[Line]) -> Table:
-    names, body = list(map(tidy, top[start].cells)), top[start + 1 :]
+    names, body = tidy_all(list(top[start].cells)), top[start + 1 :]
     # R's write.table gives the column of row names no place in the header.
     longer = [line for line in body if len(line.cells) == len(names) + 1]
     if 2 * len(longer) > len(body) and any(line.cells[-1].strip() for line in longer):

@@ -21,7 +21,8 @@ WORKBOOKS = (".xlsx", ".xlsm", ".xls", ".ods")
 # "!" opens the lines of notes in a GEO series matrix.
 COMMENT_MARKS = ("#", "!")
 # How much of a file its encoding is told from.
-HEAD_BYTES = 2**25
+HEAD_BYTES = 2**23
+BLOCK_CHARACTERS = 2**17
 
 
 class Line(NamedTuple):
@@ -41,9 +42,11 @@ class TextLines(Iterator[Line]):
     """The lines of a text file that are not empty. A faster parser may take them unsplit, in blocks."""
 
     def __init__(self, path: Path) -> None:
-        self._path, self._text, self._number = path, _text(path), 0
-        self._ahead = deque(top := _top(self._text))
-        self.delimiter = _delimiter(top)
+        self._path, self._blocks, self._number = path, _blocks(path), 0
+        self._ahead: deque[str] = deque()
+        top = _top(iter(self._next_text, ""))
+        self._ahead.extendleft(reversed(top))
+        self.delimiter, self._number = _delimiter(top), 0
 
     def __next__(self) -> Line:
         while text := self._next_text():
@@ -52,20 +55,23 @@ class TextLines(Iterator[Line]):
                 return line
         raise StopIteration
 
-    def peek(self, n_lines: int) -> deque[str]:
-        """Return the next `n_lines` or so; they stay unread until `skip` is called."""
-        self._ahead.extend(islice(self._text, max(0, n_lines - len(self._ahead))))
-        return self._ahead
-
-    def skip(self) -> range:
-        """Pass over the lines that `peek` gave, and return their numbers."""
-        first, self._number = self._number + 1, self._number + len(self._ahead)
+    def take(self, size: int) -> tuple[str, range]:
+        """Return whole lines of about `size` characters, and their numbers."""
+        text = "".join(chain(self._ahead, islice(self._blocks, 1 + size // BLOCK_CHARACTERS)))
         self._ahead.clear()
-        return range(first, self._number + 1)
+        first, self._number = self._number + 1, self._number + text.count("\n")
+        return text, range(first, self._number + 1)
+
+    def put_back(self, text: str) -> None:
+        """Undo `take`."""
+        self._ahead.extend(io.StringIO(text))
+        self._number -= len(self._ahead)
 
     def _next_text(self) -> str:
+        if not self._ahead:
+            self._ahead.extend(io.StringIO(next(self._blocks, "")))
         self._number += 1
-        return self._ahead.popleft() if self._ahead else next(self._text, "")
+        return self._ahead.popleft() if self._ahead else ""
 
     def _split(self, line: str) -> list[str]:
         delimiter, number = self.delimiter, self._number
@@ -96,10 +102,11 @@ def read_lines(path: Path) -> tuple[str, Iterator[Line]]:
 
 
 def read_text(path: Path) -> str:
-    return "".join(_text(path))
+    return "".join(_blocks(path))
 
 
-def _text(path: Path) -> Iterator[str]:
+def _blocks(path: Path) -> Iterator[str]:
+    """The file's text in blocks of whole lines, each of which ends in a line feed."""
     opener: Any = gzip.open if path.suffix.lower() == ".gz" else io.FileIO
     no_text = f"{path} is not text in one encoding. Save it as 'CSV UTF-8' or as .xlsx; "
     no_text += "a workbook's name must end in .xlsx, and a gzip file's in .gz."
@@ -107,10 +114,10 @@ def _text(path: Path) -> Iterator[str]:
         with io.BufferedReader(opener(path), HEAD_BYTES) as file:
             encoding = UnicodeDammit(file.peek(), user_encodings=["utf-8", "cp1252"]).original_encoding
             with io.TextIOWrapper(file, encoding or "utf-8") as text:
-                if "\0" in (first := text.readline()):
-                    raise ValueError(no_text)
-                yield first.lstrip("\ufeff") or "\n"
-                yield from text
+                while block := text.read(BLOCK_CHARACTERS) + text.readline():
+                    if "\0" in block:
+                        raise ValueError(no_text)
+                    yield block.removeprefix("\ufeff") + ("" if block.endswith("\n") else "\n")
     except UnicodeError as error:
         raise ValueError(no_text) from error
     except (gzip.BadGzipFile, EOFError, zlib.error) as error:

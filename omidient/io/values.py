@@ -11,14 +11,14 @@ from typing import NamedTuple
 import numpy as np
 
 from ..wording import Argument, InputError, Message
-from .cells import Table, tidy
+from .cells import Table, tidy_all
 from .lines import Line, TextLines
 from .numbers import DECIMAL_REMEDY, MISSING_NUMBER, NumberFormat, is_number
 
 # Larger omics come as .h5mu or Zarr.
 MAX_VALUES = 1_000_000_000
 
-BATCH_CELLS, BLOCK_CELLS = 5_000, 1_000_000
+BATCH_CELLS, BULK_CHARACTERS = 5_000, 2**23
 # polars repays its loading from this many cells on, and its cost for each column up to this width.
 LEAST_BULK_CELLS, MOST_BULK_COLUMNS = 200_000, 3_000
 
@@ -40,8 +40,8 @@ def parse_rows(table: Table, n_described: int, decimal: str | None) -> Parsed:
         blocks.append(block)
         require_size(table.path, size := size + block.values.size)
     return Parsed(
-        np.concatenate([block.line_numbers for block in blocks]).tolist(),
-        [list(map(tidy, chain(*(block.labels[i] for block in blocks)))) for i in range(n_described)],
+        [*chain(*(block.line_numbers for block in blocks))],
+        [tidy_all([*chain(*(block.labels[i] for block in blocks))]) for i in range(n_described)],
         np.concatenate([block.values for block in blocks]),
     )
 
@@ -59,34 +59,33 @@ def _blocks(table: Table, n_described: int, numbers: NumberFormat, gap: str) -> 
     lines = table.rest
     regular = table.delimiter != " " and not table.unnamed and table.width <= MOST_BULK_COLUMNS
     if regular and isinstance(lines, TextLines):
-        while len(text := lines.peek(1 + BLOCK_CELLS // table.width)) * table.width >= LEAST_BULK_CELLS:
-            if bulk := _in_bulk(table, text, n_described, numbers, gap):
-                yield Parsed(lines.skip(), *bulk)
-            else:
-                yield from _by_cell(table, table.fitted(islice(lines, len(text))), n_described, numbers)
+        while True:
+            text, line_numbers = lines.take(BULK_CHARACTERS)
+            large = len(line_numbers) * table.width >= LEAST_BULK_CELLS
+            if large and (bulk := _in_bulk(table, text, len(line_numbers), n_described, numbers, gap)):
+                yield Parsed(line_numbers, *bulk)
+                continue
+            lines.put_back(text)
+            if not large:
+                break
+            yield from _by_cell(table, table.fitted(islice(lines, len(line_numbers))), n_described, numbers)
     yield from _by_cell(table, table.fitted(lines), n_described, numbers)
 
 
 def _in_bulk(
-    table: Table, lines: Sequence[str], n_described: int, numbers: NumberFormat, gap: str
+    table: Table, text: str, n_lines: int, n_described: int, numbers: NumberFormat, gap: str
 ) -> tuple[list[list[str]], np.ndarray] | None:
     """Parse regular lines quickly. Any others are left to `_by_cell`, which knows more and names faults."""
     import polars as pl
 
-    text = "".join(lines).encode()
-    # polars would fill up a short line.
-    if np.count_nonzero(np.frombuffer(text, np.uint8) == ord(table.delimiter)) != len(lines) * (
-        table.width - 1
-    ):
-        return None
-    if numbers.decimal == "," and b"." in text:
+    if numbers.decimal == "," and "." in text:
         return None
     names = [str(i) for i in table.positions]
     described, measured = names[:n_described], names[n_described:]
-    schema = dict.fromkeys(map(str, range(table.width)), pl.String) | dict.fromkeys(measured, pl.Float64)
+    schema = dict.fromkeys(map(str, range(table.width)), pl.String) | dict.fromkeys(measured, pl.Float32)
     try:
         block = pl.read_csv(
-            text,
+            text.encode(),
             has_header=False,
             separator=table.delimiter,
             schema=schema,
@@ -95,15 +94,23 @@ def _in_bulk(
         )
     except pl.exceptions.PolarsError:
         return None
-    words = block.select(pl.col(pl.String))
-    odd = any(column.str.contains_any(['"', table.delimiter]).any() for column in words)
-    if odd or len(block) != len(lines) or (block[described[0]].fill_null("").str.strip_chars() == "").any():
+    # polars fills up a short line.
+    short = block[str(table.width - 1)].has_nulls() and text.count(table.delimiter) != n_lines * (
+        table.width - 1
+    )
+    if short or len(block) != n_lines:
         return None
-    if "0" in words.columns and words["0"].str.contains("^[#!]").any():
+    words = {
+        name: block.drop_in_place(name).fill_null("") for name, kind in schema.items() if kind is pl.String
+    }
+    if block.columns != measured or any(
+        cells.str.contains_any(['"', table.delimiter]).any() for cells in words.values()
+    ):
         return None
-    with np.errstate(over="ignore"):
-        values = block.select(measured).to_numpy().astype(np.float32, order="C")
-    return [block[name].fill_null("").to_list() for name in described], values
+    # Empty lines and comments are no rows.
+    if next(iter(words.values())).str.contains(r"^(\s*$|[#!])").any():
+        return None
+    return [words[name].to_list() for name in described], block.to_numpy()
 
 
 def _by_cell(table: Table, rows: Iterator[Line], n_described: int, numbers: NumberFormat) -> Iterator[Parsed]:

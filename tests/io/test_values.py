@@ -4,18 +4,19 @@ import numpy as np
 import pytest
 
 import omidient as om
-from omidient.io import values
+from omidient.io import lines, values
 
 
 @pytest.fixture
 def read(tmp_path, monkeypatch):
-    monkeypatch.setattr(values, "BLOCK_CELLS", 200)
+    monkeypatch.setattr(lines, "BLOCK_CHARACTERS", 500)
+    monkeypatch.setattr(values, "BULK_CHARACTERS", 1000)
     monkeypatch.setattr(values, "LEAST_BULK_CELLS", 1)
 
     def read(line, sep=",", decimal="."):
         rows = [f"G{i}{sep}gene {i}{sep}{i}{decimal}5{sep}NA" for i in range(400)]
-        lines = [sep.join(["id", "note", "a", "b"]), *rows[:300], line, *rows[300:]]
-        (tmp_path / "t.csv").write_text("\n".join(lines), encoding="utf-8")
+        text = [sep.join(["id", "note", "a", "b"]), *rows[:300], line, *rows[300:]]
+        (tmp_path / "t.csv").write_text("\n".join(text), encoding="utf-8")
         return om.read_omics({"x": tmp_path / "t.csv"}, orientation="features-in-rows")["x"]
 
     return read
