@@ -48,7 +48,12 @@ def time_tables(path: Path) -> None:
             "read": partial(om.read_omics, {"omic": path}, orientation="features-in-rows"),
             "pandas reads": partial(pd.read_csv, path, index_col=0),
         }
-        print(shape, *(f"{name} {seconds(step):.2f} s" for name, step in work.items()), sep=", ", flush=True)
+        # The first run of each also loads its libraries.
+        times = {
+            name: min(seconds(step) for _ in range(3 if "read" in name else 1)) for name, step in work.items()
+        }
+        ratio = f"reads {times['pandas reads'] / times['read']:.1f} times as fast"
+        print(shape, *(f"{name} {spent:.2f} s" for name, spent in times.items()), ratio, sep=", ", flush=True)
 
 
 if __name__ == "__main__":

@@ -9,12 +9,12 @@ import pandas as pd
 
 from .cells import Table
 from .choices import Choices
-from .numbers import is_number, is_text
+from .numbers import holds_words, is_number, is_text
 
 
 def _names(pattern: str) -> re.Pattern[str]:
     """A space in `pattern` stands for any punctuation, or none."""
-    return re.compile(rf"[\W_]*(?:{pattern})[\W_]*".replace(" ", r"[\W_]*"), re.IGNORECASE)
+    return re.compile(rf"[\W_]*+(?:{pattern})[\W_]*+".replace(" ", r"[\W_]*+"), re.IGNORECASE)
 
 
 ENTREZ = _names("entrez( gene)?( id)?")
@@ -31,13 +31,13 @@ _OF_FEATURES = _names(
 )
 # Beside samples these are annotation too, but beside features they could be features, as the gene GC is.
 _BESIDE_SAMPLES = _names(
-    r"id|index|gc( content)?|width|mw|(calc )?pi|mass|m z|rt|retention time|charge|score|pep|coverage"
-    r"|fdr|padj|adj p val|lod|pos|map info"
+    r"index|gc( content)?|width|mw|(calc )?pi|mass|(row )?(id|m z|retention time)|rt|charge|score"
+    r"|pep|coverage|fdr|padj|adj p val|lod|pos|map info"
     r"|(base |row )?(mean|median|average|sd|variance)|ave expr|log2? (fc|fold change)"
 )
 _OF_SAMPLES = _names(
     r"(sample |tmt |tumou?r )?(batch|plate|plex|channel|group|class|type|label|stage|grade|purity)( id)?"
-    r"|age|sex|gender|condition|subtype|treatment|response|replicate|time ?point|(run|injection) order"
+    r"|age|sex|gender|condition|subtype|treatment|response|replicate|time point|(run|injection) order"
     r"|lib(rary)? size|total (reads|counts)|rin|(patient|subject)( id)?"
 )
 _STATISTIC = re.compile(r"log(2|10)|\bms[12]\b|top ?3", re.IGNORECASE)
@@ -52,12 +52,11 @@ def describing_columns(table: Table, choices: Choices) -> list[int]:
     """Find the columns that hold no values: well-known annotations, and those of text alone."""
 
     def holds_text(i: int) -> bool:
-        if is_number(table.first_rows[-1].cells[i]):
+        # One cell has to do for most columns of a very wide table.
+        if is_number(table.first_rows[-1].cells[i]) and len(table.header) > 1000:
             return False
         cells = table.glimpse(i)
-        if any(map(is_number, cells)):
-            return any(map(_LIST_OF_NUMBERS.fullmatch, cells))
-        return any(map(is_text, cells))
+        return holds_words(cells) or (";" in "".join(cells) and any(map(_LIST_OF_NUMBERS.fullmatch, cells)))
 
     by_name = "numbers" not in choices.verbatim
     columns = enumerate(table.header if table.first_rows else ())
@@ -71,7 +70,8 @@ def count_note_rows(table: Table, n_described: int, choices: Choices) -> int:
         cells = row.cells[n_described : n_described + 100]
         words = [cell for cell in cells if is_text(cell) and not cell.startswith(("<", ">"))]
         named = row.cells[0] in choices.annotation
-        if words and (named or not any(map(is_number, cells))):
+        # A line of units has no name.
+        if (words or not row.cells[0]) and (named or not any(map(is_number, cells))):
             count = i
         elif not named and not _OF_SAMPLES.fullmatch(row.cells[0]):
             break

@@ -1,6 +1,7 @@
 """From clinical columns as text to the types that an .h5mu file can hold."""
 
 import re
+import unicodedata
 import warnings
 from collections import Counter
 
@@ -63,7 +64,7 @@ def _typed(column: pd.Series, table: Table, decimal: str | None, choices: Choice
 
 
 def _respellings(labels: pd.Series) -> dict[str, str]:
-    """Map each class to the commonest one that differs from it only in letter case or spaces."""
+    """Map each class to the commonest one that differs from it only in its way of writing."""
     counts = Counter(labels.tolist())
     if len(counts) > _MOST_CLASSES or _ID_COLUMN.search(str(labels.name)):
         return {}
@@ -71,7 +72,16 @@ def _respellings(labels: pd.Series) -> dict[str, str]:
         return {}
     usual: dict[str, str] = {}
     spelling = {
-        label: usual.setdefault(re.sub(r"(?<!\d) | (?!\d)", "", label).casefold(), label)
+        label: usual.setdefault(_class_key(label), label)
         for label in sorted(counts, key=lambda label: (-counts[label], label))
     }
     return {label: new for label, new in spelling.items() if label != new}
+
+
+def _class_key(label: str) -> str:
+    """A class without its letter case, its spaces and a closing full stop.
+
+    >>> _class_key("Stage  II.") == _class_key("stageII"), _class_key("1 2") == _class_key("12")
+    (True, False)
+    """
+    return re.sub(r"(?<!\d) | (?!\d)|(?<=[^\W\d])\.$", "", unicodedata.normalize("NFKC", label)).casefold()

@@ -33,14 +33,21 @@ def find_layout(table: Table, choices: Choices) -> tuple[Layout, Choices]:
     sequencing.refuse_other_lists(table)
     for find in _LAYOUTS:
         if layout := find(table, choices):
-            spent = layout.orientation == FEATURES_IN_ROWS or find is long_table.as_wide
-            return layout, replace(choices, sample_column=None) if spent else choices
+            if choices.measure and find in (gct.layout, maf.layout):
+                break
+            return layout, replace(choices, sample_column=None)
     if choices.measure:
         raise InputError(
             f"{table.path} has no measure {choices.measure!r}. To choose one for some omics only, pass ",
             Argument("measure", {"OMIC": choices.measure}),
             ".",
         )
-    proteins = proteomics.is_protein_table(table)
-    by_feature = proteins or table.header[0] in _FEATURE_CORNERS or table.header[:2] == ["Geneid", "Chr"]
-    return Layout(table, FEATURES_IN_ROWS if by_feature else None, zero_is_missing=proteins), choices
+    by_feature = table.header[0] in _FEATURE_CORNERS or table.header[:2] == ["Geneid", "Chr"]
+    # A spreadsheet that turns a table leaves its corner as it was.
+    tentative = (by_feature or proteomics.is_protein_table(table)) and not (
+        choices.orientation or choices.sample_column
+    )
+    zeros = proteomics.holds_intensities(table)
+    return Layout(
+        table, FEATURES_IN_ROWS if tentative else None, zero_is_missing=zeros, tentative=tentative
+    ), choices

@@ -108,7 +108,8 @@ def read_text(path: Path) -> str:
 def _blocks(path: Path) -> Iterator[str]:
     """The file's text in blocks of whole lines, each of which ends in a line feed."""
     opener: Any = gzip.open if path.suffix.lower() == ".gz" else io.FileIO
-    no_text = f"{path} is not text in one encoding. Save it as 'CSV UTF-8' or as .xlsx; "
+    no_text = f"{path} is not text in one encoding, or holds NUL bytes. "
+    no_text += "Save it as 'CSV UTF-8' or as .xlsx; "
     no_text += "a workbook's name must end in .xlsx, and a gzip file's in .gz."
     try:
         with io.BufferedReader(opener(path), HEAD_BYTES) as file:

@@ -14,7 +14,14 @@ from .omic_table import Layout
 from .portals import proteomics, sequencing
 
 # In order of preference.
-QUANTITIES = (*proteomics.INTENSITIES, *sequencing.QUANTITIES, *proteomics.COUNTS, "AVG Beta", "AVG Signal")
+QUANTITIES = (
+    *proteomics.INTENSITIES,
+    *sequencing.QUANTITIES,
+    *proteomics.COUNTS,
+    *proteomics.AREAS,
+    "AVG Beta",
+    "AVG Signal",
+)
 _OTHERS = (*proteomics.OTHER_MEASURES, "Detection Pval", "Detection P value")
 _NO_SAMPLE = re.compile(r"combined|total|sum(med)?|mean|average|median|max|reference|peptides", re.IGNORECASE)
 
@@ -46,8 +53,7 @@ def is_quantity(name: str) -> bool:
 
 
 def zero_is_missing(table: Table, measure: str) -> bool:
-    from_spectra = proteomics.is_protein_table(table) or plain(measure) in map(plain, proteomics.OWN_MEASURES)
-    return from_spectra and plain(measure) in map(plain, proteomics.INTENSITIES)
+    return proteomics.is_own_measure(table, measure) and plain(measure) in map(plain, proteomics.INTENSITIES)
 
 
 def split(names: Iterable[str], also: str | None = None) -> dict[str, dict[int, str]]:
@@ -62,7 +68,7 @@ def split(names: Iterable[str], also: str | None = None) -> dict[str, dict[int, 
     pattern = re.compile(rf"(?:{any_})\W*|({any_})[\W_]+(.+)|(.+?)[\W_]+({any_})\W*", re.IGNORECASE)
     found: dict[str, dict[int, str]] = defaultdict(dict)
     for i, name in enumerate(names):
-        if (match := pattern.fullmatch(name[:300])) and match.lastindex:
+        if len(name) < 500 and (match := pattern.fullmatch(name)) and match.lastindex:
             measure, sample = match[1] or match[4], match[2] or match[3]
             if not _NO_SAMPLE.fullmatch(sample) and plain(measure) in known:
                 found[known[plain(measure)]][i] = sample
@@ -86,27 +92,21 @@ def one_measure(table: Table, choices: Choices) -> Layout | None:
     related = {i for columns in found.values() for i, sample in columns.items() if mentions.search(sample)}
     related |= {i for i, name in enumerate(table.header) if i and mentions.search(name)}
     described = [i for i in range(len(table.header)) if i not in related]
-    from_spectra = proteomics.is_protein_table(table) or best in proteomics.OWN_MEASURES
+    certain = bool(choices.measure) or proteomics.is_own_measure(table, best)
+    # Elsewhere "count" or "area" may just be a part of some features' or samples' names.
     n_numeric = sum(any(map(is_number, table.glimpse(i))) for i in described[1:])
-    # Elsewhere "count" may just be a part of some features' or samples' names.
-    if not (
-        choices.measure or from_spectra or (len(related) >= 2 * len(samples) and n_numeric < len(related))
-    ):
-        return None
-    if not described:
+    likely = len(related) >= max(2 * len(samples), n_numeric + 1) and not "".join(samples.values()).isdigit()
+    if not described or not (certain or (likely and choices.known_samples.isdisjoint(table.header))):
         return None
     measure = choose(table, offered, choices)
     samples = proteomics.true_samples(found[measure])
     described = proteomics.id_first(table, [i for i in described if i not in samples])
     kept = table.select([*described, *samples], [*(table.header[i] for i in described), *samples.values()])
-    # MaxQuant leaves out empty cells at the end of a line, which come after all measures.
-    kept = (
-        replace(kept, least=max(kept.positions[len(described) :]) + 1)
-        if from_spectra and not kept.least
-        else kept
-    )
-    zeros, tentative = zero_is_missing(table, measure), not (from_spectra or choices.measure)
-    return Layout(kept, FEATURES_IN_ROWS, len(described), zero_is_missing=zeros, tentative=tentative)
+    if proteomics.is_protein_table(table) and not table.least:
+        # MaxQuant leaves out empty cells at the end of a line, which come after all measures.
+        kept = replace(kept, least=table.positions[max(samples)] + 1)
+    zeros = zero_is_missing(table, measure)
+    return Layout(kept, FEATURES_IN_ROWS, len(described), zero_is_missing=zeros, tentative=not certain)
 
 
 def _without_companions(table: Table, found: dict[str, dict[int, str]]) -> Layout | None:

@@ -2,7 +2,7 @@
 
 import re
 import unicodedata
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Collection, Iterable
 from dataclasses import dataclass
 from functools import cached_property, lru_cache
 from typing import Self
@@ -50,6 +50,10 @@ def is_number(cell: str) -> bool:
 
 def is_text(cell: str) -> bool:
     return not is_number(cell) and cell.strip().lower() not in MISSING_NUMBER
+
+
+def holds_words(cells: Collection[str]) -> bool:
+    return not any(map(is_number, cells)) and any(map(is_text, cells))
 
 
 def evident_decimal(cells: Iterable[str]) -> str | None:

@@ -35,7 +35,7 @@ class Layout:
     zero_is_missing: bool = False
     # Whether a row without an id is left out, and not an error.
     skip_nameless: bool = False
-    # Whether its measures are a guess from words that the names of features could hold too.
+    # Whether it is a guess from the header's words, which gives way if the rows prove to be samples.
     tentative: bool = False
     # How many rows the file says that it has.
     n_rows: int | None = None
@@ -90,6 +90,8 @@ def parse(layout: Layout, choices: Choices) -> OmicTable:
             raise ValueError(f"{table.path}, line {line} has no id. Give it one, or delete it.")
         named = rows.index != ""
         report(table.path, f"left out {(~named).sum():,} rows that have no id.")
+        if not named.any():
+            raise ValueError(f"{table.path} has no row with an id.")
         rows, values = rows[named], values[named]
     if layout.zero_is_missing and "zeros" not in choices.verbatim and (zeros := values == 0).any():
         report(table.path, f"{zeros.sum():,} zeros mean 'not quantified', and are missing.", undo="zeros")

@@ -14,7 +14,7 @@ import pandas as pd
 
 from ..cohort import quoted
 from ..wording import Argument, InputError
-from . import annotation, measures, sample_names
+from . import annotation, long_table, measures, sample_names
 from .cells import Table, open_table
 from .choices import FEATURES_IN_ROWS, Choices, quietly, report
 from .lines import Line
@@ -25,6 +25,7 @@ from .sample_table import FILE_COLUMN, SampleTable
 from .values import require_size
 
 _TABLE = re.compile(r".*\.(txt|tsv|csv|tab|sf|results|counts?|maf|xlsx?)(\.gz)?", re.IGNORECASE)
+_ID_HEADER = re.compile(r"(gene|feature|probe|transcript|protein)?[\W_]?(id|name|symbol)?", re.IGNORECASE)
 # In order of preference. The second is how GDC's API names a sample's barcode.
 _SAMPLE_COLUMNS = (
     "sample.?id",
@@ -33,6 +34,13 @@ _SAMPLE_COLUMNS = (
     "names?",
     "(patient|case)(.?id)?",
 )
+
+
+def holds_one_sample(table: Table) -> bool:
+    """Whether a table's columns are measures, such as counts and TPM, and no samples."""
+    if len(table.header) > 12 or long_table.names_samples(table):
+        return False
+    return sequencing.holds_one_sample(table)
 
 
 def tables_in(folder: Path) -> list[Path]:
@@ -233,17 +241,12 @@ def _samples(files: list[Path], choices: Choices) -> Iterator[OmicTable]:
 def _with_header(table: Table) -> tuple[Table, bool]:
     """HTSeq, STAR and GDC's methylation files have none."""
     first = table.top[table.start]
-    if (
-        any(map(is_text, first.cells[1:]))
-        or not first.cells[0]
-        or first.is_comment
-        or len(first.cells) < table.width
-    ):
+    (corner, *cells), width = first.cells, len(first.cells)
+    if any(map(is_text, cells)) or _ID_HEADER.fullmatch(corner) or first.is_comment or width < table.width:
         return table, True
-    width = len(first.cells)
     names = (
         sequencing.STAR_HEADER
-        if first.cells[0] == "N_unmapped"
+        if corner == "N_unmapped"
         else ["id", *(f"column {i + 2}" for i in range(width))]
     )
     top = [Line(0, names[:width]), *table.top[table.start :]]

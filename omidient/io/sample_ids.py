@@ -1,7 +1,7 @@
 """Telling from their ids which axis of each table holds the samples, and whether the ids agree."""
 
 import re
-from collections.abc import Iterable, Mapping
+from collections.abc import Collection, Iterable, Mapping
 from itertools import combinations
 
 import numpy as np
@@ -31,6 +31,15 @@ def sample_axis(table: OmicTable, orientation: str) -> pd.Index:
 def orientation_by_features(table: OmicTable, features: Iterable[str]) -> str | None:
     in_rows, in_columns = table.rows.index.isin(features).sum(), table.columns.isin(features).sum()
     return None if in_rows == in_columns else FEATURES_IN_ROWS if in_rows > in_columns else SAMPLES_IN_ROWS
+
+
+def has_samples_in_rows(table: OmicTable, known: Collection[str]) -> bool:
+    """Whether the ids say so, by their look or by being among `known`, the ids of other tables."""
+    rows, columns = table.rows.index, table.columns
+    if _FEATURE_ID.search("\n".join(rows.tolist())) or columns.isin(known).any():
+        return False
+    by_look = _SAMPLE_ID.match(rows[-1]) or _FEATURE_ID.search("\n".join(columns.tolist()))
+    return bool(by_look) or rows.isin(known).mean() > 0.5
 
 
 def find_orientations(

@@ -51,7 +51,9 @@ class SampleTable:
         self.id_columns = [
             name
             for name, column in cells.items()
-            if name == first or _ID.search(str(name)) or (column.is_unique and any(map(is_text, column)))
+            if name == first
+            or (_ID.search(str(name)) and (self.by_case or column.is_unique))
+            or (column.is_unique and any(map(is_text, column)))
         ]
         self.cells = cells
 

@@ -11,14 +11,16 @@ from .cells import PathLike, open_table
 from .choices import Choices
 from .layouts import read_matrix
 from .omic_table import OmicTable
-from .portals import cbioportal, gdc, sequencing
+from .portals import cbioportal, gdc
 from .sample_table import SampleTable
 
 
 def omics_in(folder: Path) -> dict[str, Path]:
     """The omics of a cBioPortal study or of a download from GDC, each with that folder as its source."""
     if not folder.is_dir():
-        raise TypeError(f"{folder} is no folder. Name each omic's file, such as mrna for rna.csv.")
+        raise TypeError(
+            f"{folder} is no folder. Unpack it if it is a study, or else give each omic's file a name."
+        )
     if study := cbioportal.study_in(folder):
         study.report_unread()
     names = list(study.omics if study else sample_files.by_omic(sample_files.tables_in(folder)))
@@ -52,7 +54,7 @@ def read_omic(omic: str, path: Path, sheets: list[SampleTable], choices: Choices
         sample_files.find_sheet(files, gdc.sample_sheets_near(folder), sheets, choices)
     elif (study := cbioportal.study_in(path.parent)) and path in study.profiles:
         return study.read(path, choices)
-    elif sequencing.holds_one_sample(cells := open_table(path)):
+    elif sample_files.holds_one_sample(cells := open_table(path)):
         files = [path]
     elif files := sample_files.listed_in(cells):
         files = sample_files.by_omic(files).get(omic, files)

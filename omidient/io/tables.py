@@ -22,7 +22,13 @@ from .h5mu import quiet_mudata
 from .matching import ByBarcode, ByColumn, Matching, barcode_remedy, warn_of_repeated_patients
 from .omic import to_anndata
 from .omic_table import OmicTable
-from .sample_ids import find_orientations, orientation_by_features, require_one_spelling, sample_axis
+from .sample_ids import (
+    find_orientations,
+    has_samples_in_rows,
+    orientation_by_features,
+    require_one_spelling,
+    sample_axis,
+)
 from .sample_names import shortened
 from .sample_table import SampleTable
 
@@ -176,8 +182,8 @@ def _read_tables(
     settled = {}
     for name, table in tables.items():
         own, known = choices[name], _ids_beside(name, tables, sheets)
-        if table.tentative and known.isdisjoint(table.columns) and table.rows.index.isin(known).mean() > 0.5:
-            report(table.path, "other tables have the ids of its rows, so every column is read after all.")
+        if table.tentative and table.path.is_file() and has_samples_in_rows(table, known):
+            report(table.path, "its rows prove to be samples, so each column is read as a feature.")
             table = sources.read_omic(name, paths[name], sheets, replace(own, orientation=SAMPLES_IN_ROWS))
         settled[name] = shortened(table, known | own.exclude, own)
     for sheet in sheets:

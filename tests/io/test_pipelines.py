@@ -69,6 +69,11 @@ FORMS = {
     "ids last": "P1|P2|symbol\n10|20|A\n30|NA|B",
     "ids after row numbers": "No.|name|P1|P2\n1|A|10|20\n2|B|30|NA",
     "ids after a class": "group|Sample ID|A|B\ntumour|P1|10|30\ntumour|P2|20|NA",
+    "a line of units": "id|P1|P2\n|-|-\nA|10|20\nB|30|NA",
+    "turned in a spreadsheet": "Hugo_Symbol|A|B\nP1|10|30\nP2|20|NA",
+    "long, melted by pandas": "index|variable|value\nA|P1|10\nB|P1|30\nA|P2|20\nB|P2|",
+    "long, with units": "id|gene|value\n||mg\nP1|A|10\nP1|B|30\nP2|A|20\nP2|B|",
+    "long, of salmon's files": "sample|Name|TPM|NumReads\nP1|A|1|10\nP1|B|1|30\nP2|A|1|20",
     "long": "value|gene|sample\n10|A|P1\n20|A|P2\n30|B|P1",
     "long, numbered by R": "|Var1|Var2|Freq\n1|A|P1|10\n2|B|P1|30\n3|A|P2|20\n4|B|P2|NA",
     "long, without telling names": "who|what|level\nP1|A|10\nP1|B|30\nP2|A|20\nP2|B|",
@@ -155,6 +160,21 @@ class TestUnknownAnnotation:
         omic = read({"x": (table.T if turn else table).to_csv()}, ["id|n\nP1|1"], annotation="ischemia")["x"]
         assert sorted(omic.obs) == ["batch", "ischemia"]
         assert (omic.shape, omic.var_names[0]) == ((12, 58), "GC")
+
+
+@pytest.mark.parametrize(
+    ("others", "n_gaps"), [("21.5|19.25", 1), ("250000|31000", 1), ("-1.5|0.5", 0), ("12|40", 0)]
+)
+def test_zero_is_missing_among_intensities_but_not_among_ratios_or_counts(read, others, n_gaps):
+    assert np.isnan(read({"x": f"Protein.Group|P1|P2|P3\nA|0|{others}"})["x"].X).sum() == n_gaps
+
+
+def test_one_sample_s_measures_are_not_samples(read):
+    assert measured(read({"x": "gene|TPM|counts\nA|1|10\nB|1|30"})["x"]) == {"x": EXPECTED["P1"]}
+
+
+def test_samples_named_like_measures_stay_samples(read):
+    assert read({"x": "gene|Area_1|Area_2|Core_1|Core_2\nTP53|1|2|3|4"}).n_obs == 4
 
 
 def test_features_named_like_measures_stay_features(read):

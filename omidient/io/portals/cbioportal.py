@@ -42,7 +42,8 @@ class Study:
     @cached_property
     def profiles(self) -> dict[Path, Fields]:
         """The description of each data file that is there."""
-        metas = [_fields(path) for path in sorted(self.folder.glob("*meta*.txt")) if _is_small(path)]
+        paths = sorted({*self.folder.glob("meta_*.txt"), *self.folder.glob("*_meta.txt")})
+        metas = [_fields(path) for path in paths if _is_small(path)]
         files = ((self.folder / Path(meta.get("data_filename", "")).name, meta) for meta in metas)
         return {file: meta for file, meta in files if file.is_file()}
 
@@ -168,5 +169,4 @@ def _is_small(path: Path) -> bool:
 
 
 def study_in(folder: Path) -> Study | None:
-    described = any(folder.glob("meta_*.txt")) or any(folder.glob("*_meta.txt"))
-    return study if described and (study := Study(folder)).profiles else None
+    return study if (study := Study(folder)).profiles else None

@@ -2,6 +2,7 @@
 
 import re
 
+import fastnumbers
 import numpy as np
 import pandas as pd
 
@@ -14,9 +15,10 @@ OWN_MEASURES = (
     *("PG.MS1Quantity", "PEP.Quantity", "EG.TotalQuantity (Settings)", "Abundances (Normalized)"),
 )
 INTENSITIES = (
-    *(*OWN_MEASURES, "Razor Intensity", "Intensity", "iBAQ", "PG.IBAQ", "Abundance", "Top3", "Area"),
+    *(*OWN_MEASURES, "Razor Intensity", "Intensity", "iBAQ", "PG.IBAQ", "Abundance", "Top3"),
     *("Unique Intensity", "Total Intensity", "MaxLFQ Unique Intensity", "MaxLFQ Total Intensity"),
 )
+AREAS = ("Peak area", "Area")
 COUNTS = ("Spectral Count", "MS/MS count", "Unique Spectral Count", "Total Spectral Count")
 OTHER_MEASURES = (
     *("Peptides", "Unique peptides", "Razor + unique peptides", "Peptide counts", "Sequence coverage"),
@@ -51,6 +53,25 @@ _REFERENCES = re.compile(r"(peptide|evidence|msms|site)ids|bestmsms|peptideisraz
 
 def is_protein_table(table: Table) -> bool:
     return table.find(*_MARKS) is not None or {"Accession", "# PSMs"} <= set(table.header[:100])
+
+
+def is_own_measure(table: Table, measure: str) -> bool:
+    """Whether `measure` is surely one of mass spectrometry, and no part of a sample's name."""
+    usual = (*OWN_MEASURES, *INTENSITIES, *COUNTS) if is_protein_table(table) else OWN_MEASURES
+    return plain(measure) in map(plain, usual)
+
+
+def holds_intensities(table: Table) -> bool:
+    """Whether a protein table that names no measure has intensities, and not ratios or spectral counts."""
+    if not is_protein_table(table):
+        return False
+    values = fastnumbers.try_array(
+        [cell for row in table.first_rows for cell in row.cells[-100:]], on_fail=np.nan
+    )
+    values = values[np.isfinite(values) & (values != 0)]
+    if not len(values) or values.min() < 0:
+        return False
+    return bool(np.median(values) > (1000 if (values % 1 == 0).all() else 10))
 
 
 def id_first(table: Table, described: list[int]) -> list[int]:

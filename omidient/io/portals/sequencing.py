@@ -1,6 +1,6 @@
 """What read counters write: STAR, HTSeq, featureCounts, salmon, kallisto, RSEM, and GDC's pipelines."""
 
-from ..cells import Table
+from ..cells import Table, plain
 
 # In order of preference. Counts come first, because they are what tests of differential expression need.
 QUANTITIES = (
@@ -56,7 +56,8 @@ _OTHER_LISTS = {
 
 
 def holds_one_sample(table: Table) -> bool:
-    return table.header[0] == "N_unmapped" or not set(_ONE_SAMPLE).isdisjoint(table.header[:12])
+    n_measures = len({*map(plain, table.header)} & {*map(plain, QUANTITIES)})
+    return table.header[0] == "N_unmapped" or n_measures > 1 or not set(_ONE_SAMPLE).isdisjoint(table.header)
 
 
 def id_column(table: Table) -> str | None:

@@ -15,10 +15,11 @@ from mudata import MuData
 import omidient as om
 
 from ...cohort import checks, quoted
+from ...io.choices import SAMPLES_IN_ROWS
 from ...io.h5mu import read_h5mu, storable_names, write_h5mu
 from ...io.matching import Matching
 from ...io.omic_table import OmicTable
-from ...io.sample_ids import SAMPLES_IN_ROWS, find_orientations, require_one_spelling
+from ...io.sample_ids import find_orientations, require_one_spelling
 from ...results.inputs import SAMPLES, unchanging
 from ...results.latent import describe, read_latent
 from ...results.records import Record, all_records
