@@ -8,7 +8,6 @@ from .annotations import (
     has_column,
     holds_numbers,
     sample_column,
-    subjects_of,
 )
 from .arrays import Cohort, Omic, blocks
 from .covariates import Covariates
@@ -44,6 +43,5 @@ __all__ = [
     "read_outcome",
     "require_memory",
     "sample_column",
-    "subjects_of",
     "whole_number",
 ]

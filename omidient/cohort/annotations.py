@@ -98,9 +98,3 @@ def as_numeric(column: pd.Series) -> np.ndarray:
             ".",
         )
     return values
-
-
-def subjects_of(column: pd.Series) -> np.ndarray:
-    """A number for each sample's subject. A sample of no known subject is taken to be its only one."""
-    codes = as_classes(column).codes
-    return np.where(codes < 0, -1 - np.arange(len(codes)), codes)

@@ -174,11 +174,15 @@ def _is_code(value: float, values: np.ndarray) -> bool:
     coded = values == value
     if not (others := values[~coded & ~np.isnan(values)]).size:
         return False
+    repeated = coded.any(axis=0).sum() >= max(3, SPREAD * values.shape[1])
     if value > others.max() or _is_nines(value):
         low, high = np.quantile(others, [0.001, 0.999])
         apart = max(low - value, value - high) > high - low or value < 0 <= others.min()
-        return _is_nines(value) and bool(apart)
-    repeated = coded.any(axis=0).sum() >= max(3, SPREAD * values.shape[1])
+        # Among whole numbers, a high one that repeats may be an amplification.
+        round_and_far = (
+            repeated and value % 100 == 0 and value > high + 5 * (high - low) and (others % 1).any()
+        )
+        return bool(apart and (_is_nines(value) or round_and_far))
     if value < 0 and value.is_integer():
         # -1 among copy-number calls is a loss.
         if others.min() >= 0 and len(np.unique(others[:5000])) >= 20:

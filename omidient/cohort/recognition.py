@@ -22,7 +22,7 @@ LEAST_INTENSITY = 1000
 SLIGHT_DEPTH, CLEAR_DEPTH, GROSS_DEPTH = 0.1, 0.15, 0.25
 # Counts come back from their logarithms to within this of a whole number. By chance 4% of values do.
 NEARLY_WHOLE, LATTICE_SHARE = 0.02, 0.25
-MOST_ROWS, MOST_COLUMNS = 300, 600
+MOST_ROWS, MOST_COLUMNS, SMALL_PANEL = 300, 600, 50
 
 
 class Transform(NamedTuple):
@@ -100,19 +100,18 @@ def _of_amounts(values: np.ndarray, n_samples: int) -> str:
     if np.mean(positive < LEAST_INTENSITY) < 0.01:
         return "log" if skewed or top >= 30 * median else "linear"
     # Copy number gathers near the ploidy, whatever a few amplifications reach.
-    if 1 <= median <= 6 and upper <= 3 * median and np.mean(seen == 0) < 0.1 and (whole or not skewed):
+    if 1 <= median <= 8 and upper <= 3 * median and np.mean(seen == 0) < 0.1 and (whole or not skewed):
         return "linear"
-    if whole:
+    # Estimated counts are whole where reads map uniquely. A few mixed measures may have whole columns too.
+    if whole or (
+        values.shape[1] >= 10 and (positive == 1).any() and _mostly_whole(positive, ESTIMATED_SHARE)
+    ):
         # Chromatin peaks seldom count high, but higher than genotypes.
         sparse = median == 0 and top >= 5 and n_samples >= MANY_CELLS
         if sparse or top >= max(LARGEST_LOGARITHM, 30 * median):
             return "counts"
         # Percentages are no counts.
         return "counts" if tail >= 8 and top != 100 and depth_spread(values) > SLIGHT_DEPTH else "linear"
-    # Estimated counts are whole where reads map uniquely, and a table of mixed measures in whole columns.
-    mixed = values[:, (values % 1 > 0).any(axis=0)]
-    if skewed and (mixed == 1).any() and _mostly_whole(mixed[mixed > 0], ESTIMATED_SHARE):
-        return "counts"
     # Counts are fitted with a pseudo-count of 1, which would flatten small amounts.
     if (skewed or tail > 100) and np.median(positive) >= 5 and depth_spread(values) > CLEAR_DEPTH:
         return "counts"
@@ -128,7 +127,8 @@ def depth_spread(values: np.ndarray, sure: float = 0.6) -> float:
     seen = ~np.isnan(values)
     values = np.where(seen, values, 0)
     means = values.sum(axis=0) / np.maximum(seen.sum(axis=0), 1)
-    used = np.flatnonzero((means >= np.median(means)) & (means > 0))
+    # The better measured half of the features, or all those of a small panel.
+    used = np.flatnonzero((means >= np.median(means) * (len(means) > SMALL_PANEL)) & (means > 0))
     if len(used) < 4 or len(values) < FEWEST_PATIENTS:
         return 0.0
     # Roots keep a few high features from speaking for all.
@@ -142,7 +142,8 @@ def depth_spread(values: np.ndarray, sure: float = 0.6) -> float:
     covariance = np.cov(logs.clip(*np.quantile(logs, [0.05, 0.95], axis=1, keepdims=True)))
     sd = np.sqrt(covariance.diagonal()) + 1e-12
     r = covariance / np.outer(sd, sd)
-    return float(min(np.sqrt(covariance[0, 1]), sd[2])) if r[0, 1] > 0.7 and r[2, :2].mean() > sure else 0.0
+    shared = r[0, 1] > np.clip(4 / np.sqrt(len(values)), 0.4, 0.7) and r[2, :2].mean() > sure
+    return float(min(np.sqrt(covariance[0, 1]), sd[2])) if shared else 0.0
 
 
 def _thinned(values: np.ndarray) -> np.ndarray:

@@ -97,6 +97,7 @@ CODED = {
     "1 among intensities": (2**LOG_INTENSITY, 1),
     "a floor": (LOG_INTENSITY, 12.5),
     "-999": (LOG_INTENSITY - 24, -999),
+    "1000 among ratios": (LOG_INTENSITY - 24, 1000),
     "9999": (LOG_INTENSITY, 9999),
     "-1 among betas": (1 / (1 + np.exp(24 - LOG_INTENSITY)), -1),
     "-9 among genotypes": (rng.binomial(2, 0.3, LOST.shape), -9),
