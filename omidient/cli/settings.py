@@ -87,7 +87,7 @@ def settable(function: Callable) -> dict[str, inspect.Parameter]:
 
 
 def arguments(
-    subject: str, function: Callable, flags: Mapping[str, Any], settings: Mapping[str, Any], **context: Any
+    subject: str, function: Callable, flags: Mapping[str, Any], settings: Mapping[str, Any], /, **context: Any
 ) -> dict[str, Any]:
     """Return the arguments for `function`: all `flags` and `settings`, and what it takes of `context`."""
     given = {name: value for name, value in flags.items() if value is not None}

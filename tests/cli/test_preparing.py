@@ -8,6 +8,9 @@ import pytest
 from omidient.io.h5mu import read_h5mu, write_h5mu
 
 
+pytestmark = pytest.mark.filterwarnings("default:In .m", "ignore:No cluster stands apart")
+
+
 @pytest.fixture(autouse=True)
 def awkward(simulated, among_the_inputs):
     mdata = simulated.copy()
@@ -42,3 +45,9 @@ def test_a_run_takes_them_and_its_report_repeats_them(omidient, subject):
     assert only or all(
         part in Path("o/report.html").read_text() for part in ("9 values of", "of 20 subjects")
     )
+
+
+@pytest.mark.parametrize("command", ["search --method ism --set ranks=2", "compare --method ism"])
+def test_a_search_and_a_comparison_take_the_subjects(omidient, command):
+    assert "subject" in omidient(f"{command} awkward.h5mu --subject event --out o", 1).output
+    omidient(f"{command} awkward.h5mu --subject who --missing none --out o")

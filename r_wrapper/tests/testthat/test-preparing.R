@@ -5,7 +5,7 @@ test_that("subjects and missing codes are given, reported and overruled", {
     x <- MultiAssayExperiment(made$omics, made$patients)
     expect_warning(
         fit <- runISM(x, nComponents = 2, subject = "who"),
-        "4 values of -999.*missing=c\\(mrna = FALSE\\)"
+        "4 values of -999.*mrna\" = FALSE"
     )
     expect_equal(diagnostics(fit, "omics")$n_coded, c(4, 0))
     expect_length(unique(diagnostics(fit, "subjects")$subject), 30)
