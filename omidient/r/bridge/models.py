@@ -1,5 +1,6 @@
 """Using a model that R keeps as the bytes of its file."""
 
+import logging
 import tempfile
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -20,6 +21,16 @@ def _scratch_file() -> Iterator[Path]:
         yield Path(folder, "model")
 
 
+@contextmanager
+def _unannounced() -> Iterator[None]:
+    """What `save` says of its file would puzzle a user who has asked for none."""
+    logging.disable(logging.INFO)
+    try:
+        yield
+    finally:
+        logging.disable(logging.NOTSET)
+
+
 def revived(model: bytearray) -> Any:
     with _scratch_file() as path:
         path.write_bytes(model)
@@ -28,7 +39,7 @@ def revived(model: bytearray) -> Any:
 
 def kept(model: Any) -> Lists:
     """The model as R keeps it."""
-    with _scratch_file() as path:
+    with _scratch_file() as path, _unannounced():
         model.save(path)
         return {"model": path.read_bytes(), **_about(model)}
 
