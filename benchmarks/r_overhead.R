@@ -2,8 +2,8 @@
 #
 #   Rscript benchmarks/r_overhead.R [rounds]
 #
-# Needs the R package installed, and RETICULATE_PYTHON if reticulate would not
-# find omidient. Both sides work on the bundled cohort, in turns, after
+# Needs the R package installed, and RETICULATE_PYTHON set to a Python that has
+# omidient. Both sides work on the bundled cohort, in turns, after
 # start-up. Python runs in a process of its own, without R. The times are
 # processor time; R's include those of its Python processes.
 
@@ -43,7 +43,7 @@ for line in sys.stdin:
 "
 cohort <- suppressMessages(brcaCohort())
 python <- processx::process$new(
-    reticulate::py_config()$python, c("-c", worker),
+    Sys.getenv("RETICULATE_PYTHON"), c("-c", worker),
     stdin = "|", stdout = "|", stderr = "",
     env = c("current", LD_LIBRARY_PATH = "")
 )

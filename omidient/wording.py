@@ -1,6 +1,8 @@
 """Messages that carry their remedy as data. Python, R and the shell each spell it in their own way."""
 
 import logging
+from collections.abc import Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass
 from typing import Any, Self
 
@@ -131,3 +133,18 @@ def message_of(said: object) -> str:
     if isinstance(held, Message):
         return held
     return said.getMessage() if isinstance(said, logging.LogRecord) else str(said)
+
+
+@contextmanager
+def unannounced() -> Iterator[None]:
+    """Keep back the reports of work that the user did not ask for. Warnings still pass."""
+
+    def is_warning(record: logging.LogRecord) -> bool:
+        return record.levelno >= logging.WARNING
+
+    logger = logging.getLogger("omidient")
+    logger.addFilter(is_warning)
+    try:
+        yield
+    finally:
+        logger.removeFilter(is_warning)

@@ -1,4 +1,4 @@
-# The R package's site, by pkgdown, with its tutorial executed. Needs no network.
+# The R site, by pkgdown, with its tutorial executed. It needs no network.
 #
 #   RETICULATE_PYTHON=.venv/bin/python Rscript scripts/build_r_site.R <folder>
 
@@ -17,6 +17,9 @@ utils::install.packages(
     repos = NULL, type = "source", quiet = TRUE,
     INSTALL_opts = c("--no-test-load", "--no-byte-compile")
 )
+
+# The conditions of the examples are evaluated, though the examples are not run.
+suppressPackageStartupMessages(library(omidient))
 
 # downlit would ask other packages' sites where their pages are, unless its
 # cache says that they have none.

@@ -2,7 +2,7 @@
 # Install R, the R packages and the browser that the tests and checks need, unless they are there already.
 set -euo pipefail
 
-cran=(reticulate Matrix ggplot2 survival testthat withr callr processx roxygen2 lintr knitr rmarkdown)
+cran=(reticulate Matrix ggplot2 survival testthat withr callr processx roxygen2 lintr knitr rmarkdown pkgdown)
 bioconductor=(limma edgeR SingleCellExperiment MultiAssayExperiment org.Hs.eg.db GO.db BiocStyle)
 programs=(Rscript pandoc qpdf chromium chromedriver)
 

@@ -35,27 +35,6 @@ NULL
 
 #' @rdname OmidientFit-methods
 #' @export
-setMethod("$", "OmidientFit", function(x, name) {
-    cohortOfFit(x)$patients[[name]]
-})
-
-#' @rdname OmidientFit-methods
-#' @export
-setReplaceMethod("$", "OmidientFit", function(x, name, value) {
-    colData(x)[[name]] <- value
-    x
-})
-
-#' @rdname OmidientFit-methods
-#' @importFrom utils .DollarNames
-#' @export
-.DollarNames.OmidientFit <- function(x, pattern = "") {
-    columns <- as.character(names(fitContent(x)$cohort$patients))
-    grep(pattern, columns, value = TRUE)
-}
-
-#' @rdname OmidientFit-methods
-#' @export
 setMethod("dim", "OmidientFit", function(x) {
     if (!is.null(dimnames(x))) lengths(dimnames(x))
 })
@@ -129,8 +108,11 @@ plot.OmidientFit <- function(x, y = NULL, ...) {
 #' @rdname OmidientFit-methods
 #' @export
 summary.OmidientFit <- function(object, ...) {
+    omics <- diagnostics(object, "omics")
+    omics$layer <- fitContent(object)$assays[as.character(omics$omic)]
+    names(omics)[names(omics) == "layer"] <- "assay"
     tables <- list(
-        omics = diagnostics(object, "omics"),
+        omics = omics,
         diagnostics = diagnostics(object),
         subtypes = if ("subtypes" %in% resultsOf(object, "joint")) {
             resultTable(object, "subtypes", "summary")

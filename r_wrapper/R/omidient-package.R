@@ -6,7 +6,8 @@
 #' and its results go straight into limma, clusterProfiler and ggplot2.
 #'
 #' The models run in Python, which the package sets up on first use: see
-#' [installOmidient()]. `vignette("omidient")` goes through an analysis.
+#' [installOmidient()]. The tutorial is on the package's site and, after an
+#' install from the tarball, in `vignette("omidient")`.
 #'
 #' | To | Start with |
 #' |---|---|

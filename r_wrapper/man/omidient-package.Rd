@@ -13,7 +13,8 @@ and its results go straight into limma, clusterProfiler and ggplot2.
 }
 \details{
 The models run in Python, which the package sets up on first use: see
-\code{\link[=installOmidient]{installOmidient()}}. \code{vignette("omidient")} goes through an analysis.\tabular{ll}{
+\code{\link[=installOmidient]{installOmidient()}}. The tutorial is on the package's site and, after an
+install from the tarball, in \code{vignette("omidient")}.\tabular{ll}{
    To \tab Start with \cr
    Get a cohort \tab \code{\link[=readOmics]{readOmics()}}, \code{\link[=readMuData]{readMuData()}}, \code{\link[=ucecCohort]{ucecCohort()}} \cr
    Fit a model \tab \code{\link[=runOmidient]{runOmidient()}}, \code{\link[=runISM]{runISM()}}, \code{\link[=compareMethods]{compareMethods()}} \cr

@@ -11,6 +11,7 @@ from ...cohort.folds import stratified_folds
 from ...io.h5mu import quiet_mudata
 from ...models.contract import JOINT
 from ...results import Fit
+from ...wording import unannounced
 from .stability import N_FOLDS, SEED
 
 log = logging.getLogger("omidient")
@@ -35,7 +36,8 @@ def refitted_latents(mdata: MuData, use_rep: str, rows: np.ndarray) -> Iterator[
         # The fit itself has said what there is to say of this cohort.
         with quiet_mudata(), warnings.catch_warnings(action="ignore"):
             try:
-                model = template.rehearsal().set_params(subject=False).fit(mdata[rows[~fold]])
+                with unannounced():
+                    model = template.rehearsal().set_params(subject=False).fit(mdata[rows[~fold]])
                 latent = model.latents(mdata[rows]).get(block)
             except ValueError as error:
                 log.info(f"The stability of the subtypes lacks a refit on two thirds of the samples: {error}")

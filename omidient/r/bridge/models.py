@@ -1,6 +1,5 @@
 """Using a model that R keeps as the bytes of its file."""
 
-import logging
 import tempfile
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -12,6 +11,7 @@ from mudata import MuData
 import omidient as om
 
 from ...models.transfer.subtypes import copy_with_subtypes
+from ...wording import unannounced
 from .cohorts import Lists, changes_to, from_mudata, layers_of, to_mudata
 
 
@@ -19,16 +19,6 @@ from .cohorts import Lists, changes_to, from_mudata, layers_of, to_mudata
 def _scratch_file() -> Iterator[Path]:
     with tempfile.TemporaryDirectory() as folder:
         yield Path(folder, "model")
-
-
-@contextmanager
-def _unannounced() -> Iterator[None]:
-    """What `save` says of its file would puzzle a user who has asked for none."""
-    logging.disable(logging.INFO)
-    try:
-        yield
-    finally:
-        logging.disable(logging.NOTSET)
 
 
 def revived(model: bytearray) -> Any:
@@ -39,7 +29,8 @@ def revived(model: bytearray) -> Any:
 
 def kept(model: Any) -> Lists:
     """The model as R keeps it."""
-    with _scratch_file() as path, _unannounced():
+    # What `save` says of its file would puzzle a user who has asked for none.
+    with _scratch_file() as path, unannounced():
         model.save(path)
         return {"model": path.read_bytes(), **_about(model)}
 

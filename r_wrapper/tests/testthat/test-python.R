@@ -74,6 +74,11 @@ test_that("progress is a bar on request, and reports are messages", {
         suppressMessages()
 })
 
+test_that("a model's file and its refits go unannounced", {
+    said <- capture_messages(findSubtypes(runOmidient(mae), k = 2, maxK = 2))
+    expect_length(grep("with every omic|carries no", said), 1)
+})
+
 test_that("conditions in a callback reach the caller as they were", {
     calledBack <- function(callback) {
         callPython(
