@@ -4,6 +4,8 @@ import csv
 import gzip
 import io
 import re
+import subprocess
+import sys
 import zlib
 from collections import Counter, deque
 from collections.abc import Iterator
@@ -154,14 +156,22 @@ def _delimiter(top: list[str]) -> str:
 
 
 def _parquet(path: Path) -> Iterator[Line]:
-    import polars as pl
-
+    # A damaged file can make polars abort, so it runs in a process of its own.
+    convert = "import sys, polars; polars.read_parquet(sys.stdin.buffer.read()).write_csv(sys.stdout.buffer)"
+    with path.open("rb") as file:
+        run = subprocess.run(
+            [sys.executable, "-P", "-c", convert], stdin=file, capture_output=True, check=False
+        )
+    fault = (
+        f"{path} cannot be read as a Parquet table of text and numbers. Copy it again, or export it as CSV."
+    )
+    if run.returncode:
+        raise ValueError(fault)
     try:
-        table = pl.read_parquet(path, glob=False).cast(pl.String).fill_null("")
-    except (pl.exceptions.PolarsError, pl.exceptions.PanicException, OSError) as error:
-        raise ValueError(f"{path} cannot be opened as a Parquet table ({error}).") from error
-    for number, row in enumerate(chain([table.columns], table.iter_rows()), start=1):
-        yield Line(number, list(row))
+        rows = csv.reader(io.TextIOWrapper(io.BytesIO(run.stdout), "utf-8", newline=""))
+        yield from (Line(number, cells) for number, cells in enumerate(rows, start=1))
+    except (csv.Error, UnicodeError) as error:
+        raise ValueError(fault) from error
 
 
 def _sheet(path: Path) -> Iterator[Line]:

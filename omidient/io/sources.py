@@ -13,6 +13,7 @@ from .layouts import read_matrix
 from .omic_table import OmicTable
 from .portals import cbioportal, gdc
 from .sample_table import SampleTable
+from .single_samples import holds_one_sample
 
 
 def omics_in(folder: Path) -> dict[str, Path]:
@@ -54,9 +55,9 @@ def read_omic(omic: str, path: Path, sheets: list[SampleTable], choices: Choices
         sample_files.find_sheet(files, gdc.sample_sheets_near(folder), sheets, choices)
     elif (study := cbioportal.study_in(path.parent)) and path in study.profiles:
         return study.read(path, choices)
-    elif sample_files.holds_one_sample(cells := open_table(path)):
+    elif holds_one_sample(cells := open_table(path)):
         files = [path]
-    elif files := sample_files.listed_in(cells):
+    elif files := sample_files.listed_in(omic, cells):
         files = sample_files.by_omic(files).get(omic, files)
         sample_files.find_sheet(files, [path], sheets, choices)
     else:

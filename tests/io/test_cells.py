@@ -3,6 +3,7 @@ import gzip
 import io
 
 import openpyxl
+import polars as pl
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
@@ -102,6 +103,18 @@ def test_trailing_empty_cells_may_be_left_out_throughout(tmp_path):
     (tmp_path / "t.tsv").write_text("id\ta\tb\nP1\t50\nP2\t60\t1\nP3\t70\n")
     with pytest.raises(ValueError, match=r"line 2 .* has 2 cells"):
         read_cells(tmp_path / "t.tsv")
+
+
+def test_a_damaged_parquet_file_is_refused_and_the_process_lives(tmp_path, capfd):
+    pl.DataFrame({"id": ["a", "b"], "x": [1.5, 2.5]}).write_parquet(
+        tmp_path / "t.parquet", compression="uncompressed"
+    )
+    assert read_cells(tmp_path / "t.parquet")["x"].tolist() == ["1.5", "2.5"]
+    content = (tmp_path / "t.parquet").read_bytes()
+    (tmp_path / "t.parquet").write_bytes(content[:6] + b"\xff" * 40 + content[46:])
+    with pytest.raises(ValueError, match="cannot be read as a Parquet table"):
+        read_cells(tmp_path / "t.parquet")
+    assert not capfd.readouterr().err
 
 
 def test_an_absent_file_is_named(tmp_path):

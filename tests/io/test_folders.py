@@ -127,6 +127,16 @@ def test_a_sheet_names_the_runs(save, tmp_path, sheet):
     assert rows(mdata["rna"]) == {"P1": [1, 7], "P2": [2, 7]}
 
 
+def test_a_sheet_may_list_the_files_of_several_omics(save):
+    for name, count in (("a", 1), ("b", 2), ("c", 3), ("d", 4)):
+        save(f"{name}.tsv", f"gene|count\nG|{count}")
+    sheet = save("sheet.tsv", "sample|rna_file|mirna_file\nP1|a.tsv|c.tsv\nP2|b.tsv|d.tsv")
+    mdata = om.read_omics({"rna": sheet, "mirna": sheet})
+    assert (rows(mdata["rna"]), rows(mdata["mirna"])) == ({"P1": [1], "P2": [2]}, {"P1": [3], "P2": [4]})
+    with pytest.raises(ValueError, match="lists files in the columns 'rna_file', 'mirna_file'"):
+        om.read_omics({"x": sheet})
+
+
 def test_files_are_joined_by_feature_and_refused_if_they_differ_altogether(save, tmp_path):
     save("runs/P1.txt", "gene|count\nA|1\nB|2")
     save("runs/P2.txt", "gene|count\nC|5\nB|4")

@@ -5,6 +5,7 @@ from collections import defaultdict
 from collections.abc import Iterable
 from dataclasses import replace
 
+from ...cohort import quoted
 from ..cells import Table, tidy
 from ..choices import FEATURES_IN_ROWS, Choices, report
 from ..lines import Line
@@ -23,28 +24,22 @@ def is_maf(table: Table) -> bool:
 
 
 def layout(table: Table, choices: Choices) -> Layout | None:
-    return mutated_genes([table], choices) if is_maf(table) else None
+    return mutated_genes([(table, "")], choices) if is_maf(table) else None
 
 
-def mutated_genes(tables: Iterable[Table], choices: Choices, unmutated: Iterable[str] = ()) -> Layout:
-    samples = dict.fromkeys(unmutated)
+def mutated_genes(tables: Iterable[tuple[Table, str]], choices: Choices) -> Layout:
+    """Join `tables`. One that has at most one sample may come with a name for it."""
+    samples: dict[str, None] = {}
     carriers = defaultdict(set)
-    for table in tables:
-        for line in table.notes:
-            key, _, listed = " ".join(line.cells).partition(":")
-            samples |= dict.fromkeys(listed.split() if key == "#sequenced_samples" else ())
-        names = (choices.feature_column or _COLUMNS[0], choices.sample_column or _COLUMNS[1], _COLUMNS[2])
-        columns = [
-            table.require(*pair)
-            for pair in zip(names, ("feature_column", "sample_column", "measure"), strict=True)
-        ]
-        # Many programs leave out a line's trailing empty cells.
-        for line in replace(table, least=1 + max(table.positions[i] for i in columns)).select(columns).rows:
-            gene, sample, effect = map(tidy, line.cells)
-            if not sample:
-                raise ValueError(f"{table.path}, line {line.number} names no sample; was the file cut short?")
+    for table, name in tables:
+        genes = _altered_genes(table, choices)
+        if name and len(genes) <= 1:
+            genes = {name: next(iter(genes.values()), [])}
+        elif not genes:
+            report(table.path, "left out, as it lists no variant and so names no sample.")
+        for sample, altered in genes.items():
             samples[sample] = None
-            if _ALTERS_PROTEIN.fullmatch(effect) and gene not in ("", "Unknown"):
+            for gene in altered:
                 carriers[gene].add(sample)
     if not carriers:
         raise ValueError(
@@ -56,4 +51,29 @@ def mutated_genes(tables: Iterable[Table], choices: Choices, unmutated: Iterable
         Line(number, [gene, *("1" if sample in mutated else "0" for sample in samples)])
         for number, (gene, mutated) in enumerate(carriers.items())
     )
-    return Layout(table.holding([names[0], *samples], rows), FEATURES_IN_ROWS, 1, 0)
+    return Layout(
+        table.holding([choices.feature_column or _COLUMNS[0], *samples], rows), FEATURES_IN_ROWS, 1, 0
+    )
+
+
+def _altered_genes(table: Table, choices: Choices) -> dict[str, list[str]]:
+    """The genes of each sample that was sequenced."""
+    genes: dict[str, list[str]] = {}
+    for line in table.notes:
+        key, _, listed = " ".join(line.cells).partition(":")
+        genes |= {sample: [] for sample in listed.split() if key == "#sequenced_samples"}
+    if not is_maf(table):
+        raise ValueError(
+            f"{table.path} is no MAF file like the others: it needs the columns {quoted(_COLUMNS)}."
+        )
+    names = (choices.feature_column or _COLUMNS[0], choices.sample_column or _COLUMNS[1], _COLUMNS[2])
+    columns = list(map(table.require, names, ("feature_column", "sample_column", "measure")))
+    # Many programs leave out a line's trailing empty cells.
+    for line in replace(table, least=1 + max(table.positions[i] for i in columns)).select(columns).rows:
+        gene, sample, effect = map(tidy, line.cells)
+        if not sample:
+            raise ValueError(f"{table.path}, line {line.number} names no sample; was the file cut short?")
+        altered = genes.setdefault(sample, [])
+        if _ALTERS_PROTEIN.fullmatch(effect) and gene not in ("", "Unknown"):
+            altered.append(gene)
+    return genes
