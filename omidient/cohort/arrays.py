@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Any, Self
 
@@ -205,8 +205,12 @@ class Cohort:
     omics: dict[str, Omic]
     # Each sample's batch, under the name of its column, where a fit removes batch effects.
     batches: pd.Series | None = None
-    # A number for each sample's subject, in training data. Folds keep a subject's samples together.
-    subjects: np.ndarray | None = None
+    # A number for each sample's subject; by default its own. Folds keep a subject's samples together.
+    subjects: np.ndarray = field(default_factory=lambda: np.empty(0, int))
+
+    def __post_init__(self) -> None:
+        if not len(self.subjects):
+            object.__setattr__(self, "subjects", np.arange(len(self.samples)))
 
     @property
     def covered(self) -> np.ndarray:
@@ -226,9 +230,7 @@ class Cohort:
         """The cohort of some samples, given by position or by a mask. Nothing is copied."""
         omics = {name: omic.take(rows) for name, omic in self.omics.items()}
         batches = None if self.batches is None else self.batches.iloc[rows]
-        return type(self)(
-            self.samples[rows], omics, batches, None if self.subjects is None else self.subjects[rows]
-        )
+        return type(self)(self.samples[rows], omics, batches, self.subjects[rows])
 
     def sorted(self) -> Self:
         """The same samples, with the omics and their features in order of name."""

@@ -10,7 +10,7 @@ import numpy as np
 import pandas as pd
 from scipy import sparse
 
-from ..wording import Argument, InputError, Message, Option
+from ..wording import InputError, Option
 from .arrays import Cohort, Omic
 from .messages import quoted
 from .recognition import LARGEST_LOGARITHM, transform_behind

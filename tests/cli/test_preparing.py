@@ -7,7 +7,6 @@ import pytest
 
 from omidient.io.h5mu import read_h5mu, write_h5mu
 
-
 pytestmark = pytest.mark.filterwarnings("default:In .m", "ignore:No cluster stands apart")
 
 

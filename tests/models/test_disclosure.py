@@ -130,7 +130,8 @@ def test_the_file_does_not_depend_on_who_carries_a_rare_mutation(method, saved, 
 
 
 def test_counts_of_a_gene_that_few_patients_express_are_not_kept(saved, omics):
-    counts = np.exp(omics["protein"] - 4).round().assign(p000=1000.0 * (np.arange(N) == 3))
+    depth = np.linspace(0, 2, N)[:, None]
+    counts = np.exp(omics["protein"] - 4 + depth).round().assign(p000=1000.0 * (np.arange(N) == 3))
     scaler = read_model_file(saved(METHODS["ism"], omics | {"protein": counts}))["schema"]["omics"][
         "protein"
     ]["scaler"]

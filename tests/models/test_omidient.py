@@ -208,7 +208,8 @@ def test_scanpy_and_muon_draw_the_latent(fitted, tmp_path):
 
 
 def stray(table):
-    table.iloc[3, 4] = -9999
+    # No code for a missing value, so it must be fenced in.
+    table.iloc[3, 4] = -9876.5
     return table
 
 

@@ -17,14 +17,14 @@ FEWEST_SAMPLES, MOST_SAMPLES = 20, 2000
 
 
 def reproducibility(
-    data: Training, settings: Settings, trainer: Trainer, joint: Tensor, subjects: np.ndarray | None
+    data: Training, settings: Settings, trainer: Trainer, joint: Tensor, subjects: np.ndarray
 ) -> Tensor:
     """The share of each dimension of `joint` that both halves of the cohort find; NaN if it is too small.
 
     The halves are fitted by the closed-form start of the shared latent and the components, which is quick.
     """
     # One sample of each subject, since chance agreement is reckoned from the number of rows.
-    chosen = np.arange(len(joint)) if subjects is None else np.flatnonzero(one_of_each(subjects))
+    chosen = np.flatnonzero(one_of_each(subjects))
     strata = [stratum[chosen] for stratum in (data.batches.argmax(1).numpy(), *data.present.numpy())]
     folds = stratified_folds(len(chosen), max(2, 2 * len(chosen) // MOST_SAMPLES), seed=0, strata=strata)
     halves = [torch.from_numpy(np.isin(np.arange(len(joint)), chosen[fold])) for fold in folds[:2]]
