@@ -1,9 +1,9 @@
 """iDeepViewLearn beside principal components and a support vector machine.
 
     python benchmarks/deepview.py simulations graph scaling
-    python benchmarks/deepview.py cohorts --cohorts FOLDER
 
 Errors and shares are percentages; times are CPU seconds of fit and predict together.
+signature.py scores the method on real cohorts.
 """
 
 import argparse
@@ -11,7 +11,6 @@ import time
 import warnings
 from collections.abc import Callable, Iterator
 from itertools import combinations
-from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -19,22 +18,20 @@ import pandas as pd
 import torch
 from mudata import MuData
 from sklearn.decomposition import PCA
-from sklearn.model_selection import GridSearchCV, StratifiedKFold
+from sklearn.model_selection import GridSearchCV
 from sklearn.svm import SVC
 
 import omidient as om
 from omidient.cohort import Schema
-from omidient.io.h5mu import read_h5mu
 from omidient.models.deepview.predictor import COSTS
 from omidient.models.deepview.ranking import emphasise_shared
 
-SEEDS, N_KEPT, RANK = range(5), 20, 10
+N_KEPT, RANK = 20, 10
 SIMULATIONS = {
     "Setting 1": lambda seed: om.datasets.simulate_linear(setting=1, random_state=seed),
     "Setting 2": lambda seed: om.datasets.simulate_linear(setting=2, random_state=seed),
     "Nonlinear": lambda seed: om.datasets.simulate_nonlinear(random_state=seed),
 }
-COHORTS = {"brca348": "subtype", "prism": "y"}
 
 Result = tuple[np.ndarray, dict[str, list[str]]]
 Rows = Iterator[dict[str, Any]]
@@ -86,9 +83,9 @@ def split(mdata: MuData) -> list[MuData]:
     return [mdata[mdata.obs["split"] == part].copy() for part in ("train", "test")]
 
 
-def simulations(_: Path | None) -> Rows:
+def simulations(seeds: range) -> Rows:
     for name, simulate in SIMULATIONS.items():
-        for seed in SEEDS:
+        for seed in seeds:
             methods = {
                 "iDeepViewLearn": (deepview, {"n_features": N_KEPT, "random_state": seed}),
                 "PCA, SVM": (svm, {"rank_on": np.hstack}),
@@ -99,27 +96,9 @@ def simulations(_: Path | None) -> Rows:
                 yield {"data": name, "method": method, **measure(run, *parts, "subtype", **options)}
 
 
-def cohorts(folder: Path) -> Rows:
-    for name, label in COHORTS.items():
-        mdata = read_h5mu(folder / f"{name}.h5mu")
-        mdata = mdata[mdata.obs[label].notna()].copy()
-        mdata.obs[label] = labels = mdata.obs[label].astype(str)
-        for seed in SEEDS[:3]:
-            for rows in StratifiedKFold(5, shuffle=True, random_state=seed).split(labels, labels):
-                parts = [mdata[part].copy() for part in rows]
-                yield {
-                    "data": name,
-                    "method": "iDeepViewLearn",
-                    **measure(deepview, *parts, label, random_state=seed),
-                }
-                yield {"data": name, "method": "SVM", **measure(svm, *parts, label)}
-                commonest = 100 * np.mean(labels.iloc[rows[1]] != labels.iloc[rows[0]].mode()[0])
-                yield {"data": name, "method": "Commonest class", "error": commonest}
-
-
-def graph(_: Path | None) -> Rows:
+def graph(seeds: range) -> Rows:
     """Every feature is in a clique of ten, so that having an edge gives nothing away."""
-    for seed in SEEDS:
+    for seed in seeds:
         mdata = om.datasets.simulate_linear(setting=2, n_samples=60, random_state=seed)
         rng, edges = np.random.default_rng(seed), {}
         for name, omic in mdata.mod.items():
@@ -137,7 +116,7 @@ def graph(_: Path | None) -> Rows:
                 yield {"data": f"sparsity {sparsity}", "method": method, "kept": kept}
 
 
-def scaling(_: Path | None) -> Rows:
+def scaling(_: range) -> Rows:
     for n_samples, n_features in ((900, 500), (9000, 500), (900, 5000)):
         parts = split(om.datasets.simulate_linear(setting=2, n_samples=n_samples, n_features=n_features))
         data = f"{n_samples // 3} x {2 * n_features}"
@@ -145,18 +124,16 @@ def scaling(_: Path | None) -> Rows:
 
 
 def main() -> None:
-    parts = {part.__name__: part for part in (simulations, cohorts, graph, scaling)}
+    parts = {part.__name__: part for part in (simulations, graph, scaling)}
     parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
     parser.add_argument("parts", nargs="+", choices=parts)
-    parser.add_argument("--cohorts", type=Path, help=f"the folder of {' and '.join(COHORTS)}, as .h5mu files")
+    parser.add_argument("--seeds", type=int, default=5)
     args = parser.parse_args()
-    if "cohorts" in args.parts and not args.cohorts:
-        parser.error("the part 'cohorts' needs --cohorts")
     warnings.simplefilter("ignore")
     # The first fit of a process also pays for imports.
     deepview(*split(om.datasets.simulate_linear(n_samples=60, n_features=20)), "subtype", n_steps=2)
     for name in args.parts:
-        table = pd.DataFrame(parts[name](args.cohorts)).groupby(["data", "method"], sort=False)
+        table = pd.DataFrame(parts[name](range(args.seeds))).groupby(["data", "method"], sort=False)
         print(table.agg(["mean", "min", "max"]).round(2).to_string(na_rep=""), flush=True)
 
 

@@ -1,4 +1,4 @@
-"""The analyses of the OMIDIENT paper as seven tables: the default, the published recipe and its comparators.
+"""The analyses of the OMIDIENT paper: the default, the published recipe and its comparators.
 
 python benchmarks/paper.py COHORT.h5mu ... [--recipes NAME ...] [--tasks tables biomarkers speed]
 """
@@ -15,6 +15,9 @@ import peers
 import protocol
 from mudata import MuData
 from protocol import Row
+from sklearn.metrics import f1_score
+from sklearn.model_selection import train_test_split
+from sklearn.neighbors import KNeighborsClassifier
 from tqdm import tqdm
 
 import omidient as om
@@ -27,8 +30,9 @@ from omidient.models.omidient.model import RECIPES
 
 TASKS = ("tables", "biomarkers", "speed")
 # The paper trains on 60% of the patients.
-TEST_SHARE, HIDDEN_SHARES = 0.4, (0.1, 0.3, 0.5)
+TEST_SHARE, HIDDEN_SHARES, N_DRAWS = 0.4, (0.1, 0.3, 0.5), 20
 TABLES = {
+    "protocol": "As in the paper's tables 1 to 3: on a fifth of the patients, which the fit did not see",
     "subtyping": "Table 1. k-means against the known subtypes",
     "classification": "Table 2. Classification by five nearest neighbours",
     "rare": "Table 3. The rarest subtype, and its permutation test",
@@ -50,12 +54,28 @@ def seconds(job: Callable[[], object]) -> float:
     return time.process_time() - start
 
 
+def as_in_the_paper(latent: np.ndarray, labels: np.ndarray) -> pd.Series:
+    """Means over draws of half of the test patients. A quarter of those tests k = classes neighbours."""
+    rows = []
+    for draw in range(N_DRAWS):
+        x, _, y, _ = train_test_split(latent, labels, train_size=0.5, random_state=draw)
+        known, new, theirs, truth = train_test_split(x, y, test_size=0.25, random_state=draw)
+        predicted = KNeighborsClassifier(len(set(labels))).fit(known, theirs).predict(new)
+        scores = np.mean(predicted == truth), f1_score(truth, predicted, average="macro")
+        rows.append((cluster_scores(x, y, random_state=draw)["nmi"], *scores))
+    return pd.DataFrame(rows, columns=["nmi", "accuracy", "macro_f1"]).mean()
+
+
 def analyses(mdata: MuData, label: str, recipe: str, seed: int) -> Iterator[tuple[str, str, str, float]]:
     """Fit once, and yield the table, method, measure and value of each figure."""
     model = om.Omidient(recipe=recipe, progress=False, random_state=seed)
     training, test = split(mdata, model, TEST_SHARE, seed)
     yield "seconds", recipe, "fit", seconds(lambda: model.fit(as_mudata(training)))
     model.annotate(mdata)
+
+    tested = mdata.obs_names.isin(test.samples)
+    scored = as_in_the_paper(mdata.obsm["X_omidient"][tested], mdata.obs[label].to_numpy(str)[tested])
+    yield from (("protocol", recipe, measure, value) for measure, value in scored.items())
 
     for score in om.tl.evaluate(mdata, label, random_state=seed).query("metric != 'auc_roc'").itertuples():
         yield (
