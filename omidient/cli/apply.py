@@ -69,6 +69,8 @@ def place(
             mdata, **arguments("predict", model.predict, {}, settings, **placing)
         )
         Fit.behind(mdata, use_rep).add_table("predictions", tables["predictions"])
+        if getattr(model, "classes_", None):
+            tables["class_probabilities"] = model.predict_proba(mdata, **placing)
     for name in ("subtypes", "predictions"):
         if name in tables:
             typer.echo(summary.top_of(tables[name].reset_index(names="sample")))

@@ -67,6 +67,7 @@ plotSignatureSizes <- function(fit) {
         )) +
         scale_x_log10(breaks = c(outer(c(1, 2, 5), 10^(0:3)))) +
         scale_linetype_manual(NULL, values = "dashed") +
+        expand_limits(y = table$chance[[1]]) +
         labs(
             x = "Features", y = table$y_label[[1]], subtitle = table$title[[1]]
         ) +

@@ -156,4 +156,6 @@ def test_the_shell_fits_reports_and_predicts_from_tables_of_the_panel(cohort, tr
     omidient("predict run --omic rna=rna.csv --omic protein=protein.csv --samples clinical.csv --out new")
     predicted = pd.read_csv("new/predictions.csv", index_col=0)["prediction"].dropna()
     assert (predicted == truth[1]["class"][predicted.index]).mean() > 0.85
+    probabilities = pd.read_csv("new/class_probabilities.csv", index_col=0).dropna()
+    assert probabilities.idxmax(axis=1).tolist() == predicted.tolist()
     assert "new samples whose class is known" in (tmp_path / "new/report.html").read_text("utf-8")

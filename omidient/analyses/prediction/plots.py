@@ -1,5 +1,6 @@
 """Plots of predicted against observed classes."""
 
+import numpy as np
 import pandas as pd
 from matplotlib.axes import Axes
 
@@ -37,11 +38,11 @@ def confusion(canvas: Canvas, table: pd.DataFrame) -> None:
     names = table["observed"].cat.categories
     side = min(0.42 * len(names), 6) + 1.2 + 0.05 * min(names.str.len().max(), 24)
     (ax,), colours = canvas.panels(width=max(side, 3) + 1, height=max(side, 2.6)), canvas.colormap("Blues")
-    image = ax.imshow(table["share"].to_numpy().reshape(len(names), -1), cmap=colours, vmin=0, vmax=1)
-    for cell in table[table["n"] > 0].itertuples() if len(names) <= MOST_NUMBERED else ():
-        ink = "white" if sum(colours(cell.share)[:3]) < 1.75 else INK
-        place = names.get_loc(cell.predicted), names.get_loc(cell.observed)
-        ax.text(*place, f"{cell.n:,}", ha="center", va="center", color=ink, size=8.5)
+    shares, counts = (table[column].to_numpy().reshape(len(names), -1) for column in ("share", "n"))
+    image = ax.imshow(shares, cmap=colours, vmin=0, vmax=1)
+    for row, column in np.argwhere(counts) if len(names) <= MOST_NUMBERED else ():
+        ink = "white" if sum(colours(shares[row, column])[:3]) < 1.75 else INK
+        ax.text(column, row, f"{counts[row, column]:,}", ha="center", va="center", color=ink, size=8.5)
     name_ticks(ax.xaxis, names, most=24, rotation=40, ha="right", rotation_mode="anchor")
     name_ticks(ax.yaxis, names, most=24)
     ax.set(xlabel="Predicted", ylabel="Observed", title=table["title"][0], frame_on=False)

@@ -259,7 +259,8 @@ class DeepViewLearn(Supervised[State]):
 
     def _class_scores(self, mdata: MuData, placement: Placement) -> np.ndarray:
         codes, predictor = self._latents(placement.cohort)[JOINT], cast(Predictor, self._state.predictor)
-        return np.where(codes.any(axis=1)[:, None], predictor.class_scores(codes, len(self.classes_)), np.nan)
+        coded = codes.any(axis=1, keepdims=True)
+        return np.where(coded, predictor.class_scores(codes, len(self.classes_)), np.nan)
 
     def bytes_needed(self, cohort: Cohort) -> float:
         """Copies of the data, a batch with its gradients, the last layer with its moments, and a kernel."""
@@ -296,7 +297,9 @@ class DeepViewLearn(Supervised[State]):
         if outcome is not None:
             used = learnable(outcome := outcome.of(cohort.samples))
         omics, tables = _tensors(schema.standardise(cohort)), {}
-        own = Search(omics, outcome, cohort.subjects, graphs, costs, device, self.random_state)
+        own = Search(
+            omics, outcome, cast(np.ndarray, cohort.subjects), graphs, costs, device, self.random_state
+        )
         if self.n_trials:
             search = own if tuning is None else own.scored_on(tuning, schema, self.most_samples)
             with within_memory(self.bytes_needed(cohort)):

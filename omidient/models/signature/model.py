@@ -88,6 +88,7 @@ class Signature(Supervised[State]):
     # The model of all features is cubic in samples.
     most_samples = 3_000
     _places_empty = True
+    _out_of_fold = None
 
     keep: float = 0.95
     max_features: int = 100
@@ -146,8 +147,8 @@ class Signature(Supervised[State]):
         scores = self._class_scores(mdata, placement)
         columns = state.line.columns(scores, level) if state.line else {}
         if state.calibration:
-            columns = state.calibration.columns(scores, level)
-            columns = {"prediction": np.array(state.labels)[columns.pop("label").codes]} | columns
+            called = state.calibration.columns(scores, level)
+            columns = {"prediction": np.array(state.labels)[called.pop("label").codes]} | called
         return placement.withhold(pd.DataFrame(columns, index=mdata.obs_names))
 
     @property
@@ -157,7 +158,7 @@ class Signature(Supervised[State]):
     @property
     def out_of_fold_(self) -> pd.DataFrame | None:
         """For a number or survival, each training sample's held-out prediction. A model file holds none."""
-        return vars(self).get("_out_of_fold")
+        return self._out_of_fold
 
     @property
     def dimensions_(self) -> pd.DataFrame:
@@ -167,7 +168,7 @@ class Signature(Supervised[State]):
 
     @property
     def diagnostics_(self) -> dict[str, pd.DataFrame]:
-        """The tables `panel`, `sizes` and `summary`."""
+        """The tables `summary`, `panel` and `sizes`."""
         return {name: table.copy() for name, table in self._state.tables.items()}
 
     def bytes_needed(self, cohort: Cohort) -> float:
@@ -233,9 +234,9 @@ class Signature(Supervised[State]):
         }
         curve = {"n_features": [*sizes, cohort.n_features], "score": merits}
         tables = {
+            "summary": pd.DataFrame([about | figures | {"score_of_all": merits[-1]}]),
             "panel": _panel_table(panel, path.order, [order[: sizes[choice]] for order in orders], outcome),
             "sizes": pd.DataFrame(curve | {"chosen": np.arange(len(merits)) == choice}),
-            "summary": pd.DataFrame([about | figures | {"score_of_all": merits[-1]}]),
         }
         calibration = ClassCalibration.learn(chosen, outcome.values, outcome.classes) if labels else None
         line = None if labels else Line.learn(chosen[:, 0], outcome)

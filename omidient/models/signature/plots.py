@@ -16,5 +16,6 @@ def signature_sizes(canvas: Canvas, table: pd.DataFrame) -> None:
     ax.plot(table["n_features"], table["score"], color=GREY, linewidth=1)
     ax.scatter(table["n_features"], table["score"], c=table["colour"], s=16 + 54 * table["chosen"], zorder=3)
     ax.set(xscale="log", xlabel="Features", ylabel=first["y_label"], title=first["title"])
+    ax.set_ylim(bottom=min(first["chance"], ax.get_ylim()[0]), top=ax.get_ylim()[1] + 0.02)
     ax.xaxis.set_major_locator(LogLocator(subs=(1, 2, 5)))
     ax.legend([line], [first["all_label"]], loc="best")
