@@ -4,6 +4,7 @@
 
 A signature predicts from a table of its own features alone. Peers see the same folds, with z-scores clipped
 at 3: a cross-validated ridge on all features, and on as many as the signature has, chosen by F statistic.
+For survival the peer is a ridge Cox model of the first 100 principal components.
 """
 
 import argparse
@@ -29,9 +30,9 @@ from omidient.cohort.subjects import find_subjects
 from omidient.io.h5mu import read_h5mu
 from omidient.models.prediction.calibration import SEPARATOR
 from omidient.models.prediction.held_out import auc, class_scores
-from omidient.stats.survival import concordance
+from omidient.stats.survival import concordance, fit_cox
 
-N_FOLDS, FEWEST_IN_CLASS = 5, 10
+N_FOLDS, FEWEST_IN_CLASS, N_AXES = 5, 10, 100
 
 
 def assay(mdata: MuData, features: dict[str, pd.Index]) -> MuData:
@@ -39,15 +40,27 @@ def assay(mdata: MuData, features: dict[str, pd.Index]) -> MuData:
     return MuData({name: AnnData(table) for name, table in tables.items()})
 
 
+def ridge_cox(x: np.ndarray, times: np.ndarray, events: np.ndarray) -> np.ndarray:
+    def held_out(penalty: float) -> float:
+        risk = np.zeros(len(x))
+        for held in stratified_folds(len(x), N_FOLDS, 0, strata=[times, events]):
+            risk[held] = x[held] @ fit_cox(x[~held], times[~held], events[~held], penalty=penalty).coef
+        return concordance(times, events, risk)
+
+    return fit_cox(x, times, events, penalty=max(np.logspace(2, 5, 4), key=held_out)).coef
+
+
 def ridge(train: MuData, test: MuData, outcome: Outcome, size: int) -> dict[str, np.ndarray]:
     schema, cohort = Schema.learn(train, om.Omidient().read(train), None, None)
     x, new = (
         np.nan_to_num(np.hstack(schema.standardise(c))).clip(-3, 3) for c in (cohort, schema.match(test))
     )
-    y = outcome.of(cohort.samples).values
-    best = np.argsort(-np.nan_to_num((f_classif if outcome.classes else f_regression)(x, y)[0]))[:size]
+    y, events = (own := outcome.of(cohort.samples)).values, own.events
     # A ridge depends on the rows' span alone, which is far quicker to fit in.
     axes, found = np.linalg.svd(x, full_matrices=False)[2].T, {}
+    if outcome.kind == "survival":
+        return {"ridge": new @ axes[:, :N_AXES] @ ridge_cox(x @ axes[:, :N_AXES], y, events)[:, None]}
+    best = np.argsort(-np.nan_to_num((f_classif if outcome.classes else f_regression)(x, y)[0]))[:size]
     for name, (a, b) in {"ridge": (x @ axes, new @ axes), "F test": (x[:, best], new[:, best])}.items():
         if outcome.classes:
             search = GridSearchCV(LogisticRegression(), {"C": np.logspace(-3, 1, 5)}, scoring="neg_log_loss")
@@ -75,7 +88,7 @@ def measure(
             row |= {"size": record["summary"]["n_features"][0], "own score": record["summary"]["score"][0]}
         if outcome.classes:
             row["own log loss"] = class_scores(record["probabilities"])["log_loss"]
-        if peers and outcome.kind != "survival":
+        if peers:
             found |= ridge(train, test, outcome, int(row.get("size", 50)))
         for name, values in found.items():
             scores.setdefault(name, np.zeros((mdata.n_obs, values.shape[1])))[held] = values

@@ -17,7 +17,7 @@ MOST_REPEATED = 0.02
 class Supervision:
     outcome: list[str]
     # The digests of the training rows of each omic that tells patients apart. None before model format 3,
-    # and for a model of a few features.
+    # and in the file of a signature of a few features.
     digests: dict[str, np.ndarray] | None
 
     @classmethod
@@ -27,8 +27,8 @@ class Supervision:
             rows = np.concatenate([row_digests(c.omics[name])[c.omics[name].present] for c in cohorts])
             distinct[name] = np.unique(rows)
             repeated[name] = 1 - len(distinct[name]) / len(rows)
-        most = max(MOST_REPEATED, min(repeated.values(), default=0))
-        return cls(outcome, {name: rows for name, rows in distinct.items() if repeated[name] <= most} or None)
+        most = max(MOST_REPEATED, min(repeated.values()))
+        return cls(outcome, {name: rows for name, rows in distinct.items() if repeated[name] <= most})
 
     def trained_on(self, schema: Schema, cohort: Cohort) -> list[str]:
         """The samples of a matched cohort that the model learnt from, under whatever ids."""

@@ -10,6 +10,7 @@ from typer.testing import CliRunner
 import omidient as om
 from omidient.cli import app
 from omidient.io.model_file import read_model_file
+from omidient.results import Fit
 from omidient.stats.survival import concordance
 
 N, TRAINING = 400, slice(0, 200)
@@ -77,6 +78,44 @@ def test_the_planted_features_are_found_and_suffice_from_a_file(outcome, cohort,
         reached = concordance(observed["time"], observed["event"], table["prediction"].to_numpy())
         assert reached == pytest.approx(promised, abs=0.05)
         assert table["prediction"].std() == pytest.approx(3**0.5, rel=0.25)
+
+
+def test_features_that_fit_by_chance_earn_no_score(build):
+    rng = np.random.default_rng(0)
+    mdata = build(rna=pd.DataFrame(rng.normal(size=(60, 2000)), NAMES[:60]).add_prefix("g"))
+    mdata.obs["class"] = ["a", "b"] * 30
+    with pytest.warns(UserWarning, match="predicts 'class' poorly"):
+        model = find(mdata, n_features=12)
+    assert mdata.uns["signature"]["summary"]["score"][0] < 0.05
+    assert model.predict_proba(mdata).max(axis=None) < 0.8
+
+
+def test_a_subjects_samples_do_not_vouch_for_each_other(build):
+    rng = np.random.default_rng(0)
+    values = rng.normal(size=(30, 300)).repeat(3, axis=0) + rng.normal(0, 0.1, (90, 300))
+    mdata = build(rna=pd.DataFrame(values, NAMES[:90]).add_prefix("g"))
+    mdata.obs = mdata.obs.assign(donor=np.arange(90) // 3, dose=rng.normal(size=30).repeat(3))
+    assert find(mdata, "dose", subject=False).diagnostics_["summary"]["score"][0] > 0.5
+    with pytest.warns(UserWarning, match="poorly"):
+        find(mdata, "dose", subject="donor")
+
+
+def test_one_feature_is_a_signature_and_the_average_patient_fits_it(cohort, truth):
+    model = find(cohort(rna=truth[0]["rna"]), n_features=1)
+    ((feature,),) = model.features_.values()
+    values = pd.DataFrame(
+        {feature: truth[0]["rna"][feature][TRAINING].mean() + np.array([-2, 0, 2])}, NAMES[:3]
+    )
+    probabilities = model.predict_proba(cohort(rna=values))["other"]
+    assert probabilities.iloc[1] == pytest.approx(0.5, abs=0.1)
+    assert abs(probabilities.iloc[0] - probabilities.iloc[2]) > 0.6
+
+
+def test_the_training_samples_are_known_among_others_without_an_outcome(cohort):
+    mdata = cohort(slice(0, N))
+    mdata.obs["dose"] = mdata.obs["dose"].where(np.arange(N) < 60)
+    find(mdata, "dose", n_features=2)
+    assert Fit.behind(mdata, "X_signature").has_seen(["dose"])
 
 
 def test_counts_need_no_library_size_at_any_depth(cohort, truth):
@@ -148,7 +187,7 @@ def test_the_shell_fits_reports_and_predicts_from_tables_of_the_panel(cohort, tr
     omidient("run in.h5mu --method signature --outcome class --set max_features=6 --out run")
     page = (tmp_path / "run/report.html").read_text("utf-8")
     assert all(text in page for text in ("Score against size", "mistaken for which", "rna_0"))
-    assert "not drawn" not in page
+    assert "not drawn" not in page.partition('id="prediction"')[2]
     truth[1][200:].to_csv("clinical.csv", index_label="sample")
     for name, features in pd.read_csv("run/panel.csv").groupby("omic")["feature"]:
         table = truth[0][name][200:][features]

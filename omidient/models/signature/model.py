@@ -1,9 +1,11 @@
 """The signature as users meet it."""
 
+import os
 import warnings
 from collections.abc import Sequence
+from copy import copy
 from dataclasses import dataclass, replace
-from typing import Any, Self
+from typing import Any, Self, cast
 
 import numpy as np
 import pandas as pd
@@ -71,7 +73,7 @@ class Signature(Supervised[State]):
         A size to take, in place of the one that `keep` gives.
     n_folds
         The folds, each of which scales, selects and fits anew.
-    omics, layer, scale, subject, progress, random_state
+    omics, layer, scale, subject, missing, progress, random_state
         As for :class:`omidient.Omidient`.
 
     Examples
@@ -87,6 +89,7 @@ class Signature(Supervised[State]):
     state_type = State
     # The model of all features is cubic in samples.
     most_samples = 3_000
+    fewest_omics = 1
     _places_empty = True
     _out_of_fold = None
 
@@ -123,15 +126,12 @@ class Signature(Supervised[State]):
             self._held_out, self._out_of_fold = (table, None) if target.classes else (None, table)
             return state
 
-        def supervision(schema: Schema, cohort: Cohort) -> Supervision:
-            omics = {
-                name: omic
-                for name, omic in cohort.omics.items()
-                if omic.shape[1] >= FEWEST_DIGESTED and schema.omics[name].scaler.scale.kind != "binary"
-            }
-            return Supervision.of(target.columns, replace(cohort, omics=omics))
-
-        return self._fit(mdata, learn, samples=target.samples[target.known], supervision=supervision)
+        return self._fit(
+            mdata,
+            learn,
+            samples=target.samples[target.known],
+            supervision=lambda _, cohort: Supervision.of(target.columns, cohort),
+        )
 
     def predict(
         self, mdata: MuData, *, level: float = LEVEL, layer: PerOmic = None, harmonise: bool = False
@@ -150,6 +150,19 @@ class Signature(Supervised[State]):
             called = state.calibration.columns(scores, level)
             columns = {"prediction": np.array(state.labels)[called.pop("label").codes]} | called
         return placement.withhold(pd.DataFrame(columns, index=mdata.obs_names))
+
+    def save(
+        self, path: str | os.PathLike[str], *, subtypes: MuData | None = None, overwrite: bool = False
+    ) -> None:
+        """Write the model to one file, which knows only its own features. `omidient.load` reads it."""
+        taught, omics, shareable = cast(Supervision, self._taught), self.schema_.omics, copy(self)
+        digests = {
+            name: rows
+            for name, rows in (taught.digests or {}).items()
+            if len(omics[name].features) >= FEWEST_DIGESTED and omics[name].scaler.scale.kind != "binary"
+        }
+        shareable._learnt = replace(shareable._fitted, supervision=replace(taught, digests=digests or None))
+        super(Signature, shareable).save(path, subtypes=subtypes, overwrite=overwrite)
 
     @property
     def supervised_(self) -> bool:

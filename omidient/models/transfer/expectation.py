@@ -27,7 +27,9 @@ REASONS = (
     "is far from the training patients",
     "is more extreme than in training",
 )
-INCOHERENCE, DISTANCE = 3, 4
+FLATNESS, INCOHERENCE, DISTANCE = 0, 3, 4
+# Fewer features may all be near their means, or vary apart, in a sound sample.
+FEWEST_TOGETHER = 8
 # A patient's limit lies so many robust standard deviations above the held-out median.
 N_SD = 3.5
 # A batch's median must be a third larger than the held-out one, however alike those patients were.
@@ -151,6 +153,8 @@ class Expectation(FactorModel):
         limits, itself = _limits(np.concatenate(departures)), own._read(part, panel, _shifts(scaler, panel))
         # Training patients lie further out on their own axes than new ones, and must fit too.
         limits[1:] = np.maximum(limits, _limits(itself.departures))[1:]
+        if used.sum() < FEWEST_TOGETHER:
+            limits[1:, [FLATNESS, INCOHERENCE]], limits[0, INCOHERENCE] = np.inf, -np.log(0.02)
         return cls(
             own.axes, own.noise, limits, Mixture.learn(itself.scores, np.linalg.norm(own.axes, axis=0))
         )
@@ -192,5 +196,5 @@ def _limits(departures: np.ndarray) -> np.ndarray:
     patient = np.max(
         [median + N_SD * (upper - median), top + LEAST_EXCESS / 2, median + 1.5 * LEAST_EXCESS], 0
     )
-    patient[0] = max(patient[0], np.log(FLAT))
+    patient[FLATNESS] = max(patient[FLATNESS], np.log(FLAT))
     return np.array([median, np.maximum(high, median + LEAST_EXCESS), patient])
