@@ -20,7 +20,7 @@ pytestmark = pytest.mark.filterwarnings(
     # So small a cohort has few findings.
     "ignore:No cluster stands apart",
     "ignore:No term is significant",
-    "ignore:The class 'Normal'",
+    "ignore:The class '(Her2|Normal)'",
     "ignore:The file leaves out the subtypes",
     "ignore:The model's file leaves out",
     # The second study of the tutorial has half of the genes.
