@@ -5,7 +5,7 @@ from collections.abc import Iterator
 
 import numpy as np
 import pandas as pd
-from scipy.stats import median_abs_deviation
+from scipy.special import ndtri
 
 from ...cohort import Cohort
 from ...cohort.blanks import failed_table
@@ -15,10 +15,10 @@ from .profiles import Profiles, unit_rows
 
 FEWEST_SAMPLES, FEWEST_FEATURES = 12, 20
 MOST_COMPONENTS = 15
-IDENTICAL = 0.88
-# An outlier is so many robust standard deviations out, and so many times as far as nine samples in ten:
-# where most genomes are quiet, the unstable ones are all far from the typical.
-OUTLYING, FAR = 5.5, 1.7
+# The correlation, over so many features, that no two tumours reach.
+IDENTICAL, WIDE = 0.88, 50
+# An outlier is so many robust standard deviations out, and so many times as far as nine samples in ten.
+OUTLYING, FAR = 5.0, 1.7
 
 
 def failures(cohort: Cohort) -> Iterator[Problem]:
@@ -38,7 +38,7 @@ def duplicates(cohort: Cohort, subjects: pd.Series) -> Iterator[Problem]:
     ]
     n_omics = Counter(pair[:2] for pair in pairs)
     for sample, partner, name, correlation in pairs:
-        if correlation > IDENTICAL or n_omics[sample, partner] > 1:
+        if n_omics[sample, partner] > 1 or (correlation > IDENTICAL and cohort.omics[name].shape[1] >= WIDE):
             yield Problem(sample, name, "duplicate", partner, correlation, "nearly identical to the partner")
 
 
@@ -54,8 +54,9 @@ def outliers(name: str, omic: Profiles, samples: pd.Index) -> Iterator[Problem]:
     sums = [np.abs(part).sum(axis=1, where=measured) for part in (scores, scores - scores @ axes.T @ axes)]
     distance = np.log(np.maximum(sums / measured.sum(axis=1), 1e-3))
     distance -= np.median(distance, axis=1, keepdims=True)
-    z = distance / np.maximum(median_abs_deviation(distance, axis=1, scale="normal"), 0.02)[:, None]
-    z[distance < np.quantile(distance, 0.9, axis=1, keepdims=True, method="lower") + np.log(FAR)] = 0
+    # The spread of the upper side: where most genomes are quiet, the unstable ones are all far out.
+    upper = np.quantile(distance, 0.9, axis=1, keepdims=True, method="lower")
+    z = np.where(distance > upper + np.log(FAR), distance / np.maximum(upper / ndtri(0.9), 0.02), 0)
     for k in np.flatnonzero(z.max(axis=0) > OUTLYING):
         note = f"{np.exp(distance[:, k].max()):.1f} times as far from the others as the typical sample"
         yield Problem(samples[omic.rows[judged][k]], name, "outlier", None, z[:, k].max(), note)
