@@ -190,6 +190,15 @@ def test_duplicates_unless_of_one_subject():
     )
 
 
+def test_a_copy_within_one_omic():
+    problems = found(taking(omics(), "a", {"P006": "P005"}))
+    assert problems == {
+        ("P005", "a", "duplicate", "P006"),
+        ("P006", "a", "duplicate", "P005"),
+        ("P006", "a", "mislabel", "P005"),
+    }
+
+
 def test_unstable_genomes_among_quiet_ones_are_no_outliers():
     tables = omics()
     tables["a"] = tables["a"].mul(np.where(np.arange(100) % 4, 0.05, 1), axis=0)

@@ -1,7 +1,7 @@
 """Samples that stand out within one omic."""
 
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 
 import numpy as np
 import pandas as pd
@@ -15,8 +15,8 @@ from .profiles import Profiles, unit_rows
 
 FEWEST_SAMPLES, FEWEST_FEATURES = 12, 20
 MOST_COMPONENTS = 15
-# The correlation, over so many features, that no two tumours reach.
-IDENTICAL, WIDE = 0.88, 50
+# The correlation that no two tumours reach in so many features; more in an omic of few components.
+IDENTICAL, IDENTICAL_IF_NARROW, WIDE, NARROW = 0.88, 0.97, 50, 8
 # An outlier is so many robust standard deviations out, and so many times as far as nine samples in ten.
 OUTLYING, FAR = 5.0, 1.7
 
@@ -28,17 +28,20 @@ def failures(cohort: Cohort) -> Iterator[Problem]:
         )
 
 
-def duplicates(cohort: Cohort, subjects: pd.Series) -> Iterator[Problem]:
+def duplicates(cohort: Cohort, profiles: Mapping[str, Profiles], subjects: pd.Series) -> Iterator[Problem]:
     """Two tumours may be alike by chance in one omic. In two omics, or to this degree, they are not."""
     pairs = [
         (sample, partner, name, correlation)
         for name, omic in cohort.omics.items()
+        if name in profiles
         for sample, partner, correlation in repeated_pairs(Cohort(cohort.samples, {name: omic})).to_numpy()
         if subjects[sample] != subjects[partner]
     ]
     n_omics = Counter(pair[:2] for pair in pairs)
     for sample, partner, name, correlation in pairs:
-        if n_omics[sample, partner] > 1 or (correlation > IDENTICAL and cohort.omics[name].shape[1] >= WIDE):
+        omic = profiles[name]
+        least = IDENTICAL if omic.breadth >= NARROW else IDENTICAL_IF_NARROW
+        if n_omics[sample, partner] > 1 or (correlation > least and len(omic.features) >= WIDE):
             yield Problem(sample, name, "duplicate", partner, correlation, "nearly identical to the partner")
 
 

@@ -109,7 +109,7 @@ def _checked(
     codes = subjects.codes[subjects.labels.index.argsort()]
     # Repeats that only their profiles give away are news to the user.
     declared = pd.Series(np.arange(len(codes)) if subjects.source == PROFILES else codes, cohort.samples)
-    problems, profiles, stored = [*assays.failures(cohort), *assays.duplicates(cohort, declared)], {}, {}
+    problems, profiles, stored = list(assays.failures(cohort)), {}, {}
     for name, given in cohort.omics.items():
         if not given.present.any():
             continue
@@ -123,6 +123,7 @@ def _checked(
             problems += assays.outliers(name, profiles[name], cohort.samples)
         if latent is not None:
             problems += technical_dimensions(name, omic, scaler.scale, latent)
+    problems += assays.duplicates(cohort, profiles, declared)
     labels = check_labels(profiles, stored, cohort.samples, codes, seed)
     problems = sorted(
         problems + labels.problems, key=lambda p: (KINDS.index(p.problem), -np.nan_to_num(round(p.score, 2)))
