@@ -1,8 +1,9 @@
 """Telling annotation from measurements: columns that describe features, and rows that describe samples."""
 
 import re
+from collections import Counter
 from collections.abc import Collection
-from itertools import takewhile
+from itertools import chain, takewhile
 
 import numpy as np
 import pandas as pd
@@ -37,15 +38,21 @@ _BESIDE_SAMPLES = _names(
 )
 _OF_SAMPLES = _names(
     r"(sample |tmt |tumou?r )?(batch|plate|plex|channel|group|class|type|label|stage|grade|purity)( id)?"
-    r"|age|sex|gender|condition|subtype|treatment|response|replicate|time point|(run|injection) order"
-    r"|lib(rary)? size|total (reads|counts)|rin|(patient|subject)( id)?"
+    r"|age\b.*|age_.*|sex|gender|condition|subtype|treatment|response|replicate|time point"
+    r"|(run|injection) order|lib(rary)? size|total (reads|counts)|rin|(patient|subject)( id)?"
 )
 _STATISTIC = re.compile(r"log(2|10)|\bms[12]\b|top ?3", re.IGNORECASE)
+# A word, other than those that samples are numbered with.
+_WORD = re.compile(r"(?<![A-Za-z])(?!(?i:normal|tumo|control|ctrl|sample|patient|case))[A-Za-z][a-z]{3,}")
 _LIST_OF_NUMBERS = re.compile(r"\d+(;\d+)+")
 
 
 def describes_features(name: str) -> bool:
     return bool(_OF_FEATURES.fullmatch(name))
+
+
+def is_no_measure(name: str) -> bool:
+    return describes_features(name) or bool(_BESIDE_SAMPLES.fullmatch(name) or _OF_SAMPLES.fullmatch(name))
 
 
 def describing_columns(table: Table, choices: Choices) -> list[int]:
@@ -70,8 +77,9 @@ def count_note_rows(table: Table, n_described: int, choices: Choices) -> int:
         cells = row.cells[n_described : n_described + 100]
         words = [cell for cell in cells if is_text(cell) and not cell.startswith(("<", ">"))]
         named = row.cells[0] in choices.annotation
-        # A line of units has no name.
-        if (words or not row.cells[0]) and (named or not any(map(is_number, cells))):
+        # A line of units has no name, and pandas puts the name of the ids under a header of several lines.
+        bare = not row.cells[0] or (0 < count == i - 1 and row.n_filled == 1)
+        if (words or bare) and (named or not any(map(is_number, cells))):
             count = i
         elif not named and not _OF_SAMPLES.fullmatch(row.cells[0]):
             break
@@ -88,16 +96,20 @@ def among_samples(ids: pd.Index, values: np.ndarray, known: Collection[str], cho
         return np.zeros(len(ids), bool)
     shared = ids.isin(known)
     flagged = np.array([bool(_BESIDE_SAMPLES.fullmatch(name)) for name in ids]) & ~shared
-    typical = shared | [bool(re.search(r"\d", name)) and not _STATISTIC.search(name) for name in ids]
+    numbered = shared | [bool(re.search(r"\d", name)) and not _STATISTIC.search(name) for name in ids]
+    words = [set(_WORD.findall(name)) for name in ids]
+    n_uses = Counter(word for own in words for word in own)
+    typical = shared | (numbered & [all(n_uses[word] > 2 for word in own) for own in words])
     if typical.sum() >= 3:
         everything = range(len(ids))
-        edges = [
-            i for way in (everything, everything[::-1]) for i in takewhile(lambda i: not typical[i], way)
-        ]
+        ends = (takewhile(lambda i: not typical[i], way) for way in (everything, everything[::-1]))
+        edges = list(chain(*ends))
         # Samples may well be named by a word, as cell lines are; then many are, and not only at an edge.
-        alone = shared[typical].mean() >= 0.9 and len(edges) == (~typical).sum() <= typical.sum() / 4
+        alone = shared[numbered].mean() >= 0.9 and len(edges) == (~typical).sum() <= typical.sum() / 4
         samples = values[:5000, np.flatnonzero(typical)[:30]]
-        flagged[[i for i in edges if alone or _unlike(values[:5000, i], samples)]] = True
+        flagged[[i for i in edges if (alone and not numbered[i]) or _unlike(values[:5000, i], samples)]] = (
+            True
+        )
     return flagged & ~flagged.all()
 
 
@@ -125,6 +137,9 @@ def among_features(ids: pd.Index, choices: Choices) -> np.ndarray:
     if "numbers" not in choices.verbatim:
         edges = {*range(len(ids))[:20], *range(len(ids))[-20:]}
         found = [i for i in edges if _OF_SAMPLES.fullmatch(ids[i])]
+        if 0 in found and len(ids) > 40:
+            # What stands between such rows at the top is of their kind.
+            found = [*{*found, *range(max(i for i in found if i < 20))}]
         # Where there are many, clinical variables are the omic.
         flagged[found] = 4 * len(found) <= len(ids)
     return flagged | ids.isin(choices.annotation) if choices.annotation else flagged

@@ -49,7 +49,7 @@ def as_wide(table: Table, choices: Choices) -> Layout | None:
     if sample is None and feature is not None:
         keys.reverse()
     filled = [i for i in numeric if any(map(is_number, table.glimpse(i)))] or numeric
-    offered = [table.header[i] for i in filled if not annotation.describes_features(table.header[i])]
+    offered = [table.header[i] for i in filled if not annotation.is_no_measure(table.header[i])]
     measure = measures.choose(table, offered or [table.header[i] for i in numeric], choices, _VALUES)
     layout = pivot(table, keys[0], keys[1], table.header.index(measure), choices)
     oriented = told or table.find(*_SAMPLES, *_FEATURES) in keys

@@ -96,13 +96,17 @@ def parse(layout: Layout, choices: Choices) -> OmicTable:
     if layout.zero_is_missing and "zeros" not in choices.verbatim and (zeros := values == 0).any():
         report(table.path, f"{zeros.sum():,} zeros mean 'not quantified', and are missing.", undo="zeros")
         values[zeros] = np.nan
-    cells = {tidy(row.cells[0]) or f"line {row.number}": map(tidy, row.cells[n_described:]) for row in notes}
+    cells = {
+        tidy(row.cells[0]) or f"line {row.number}": map(tidy, row.cells[n_described:])
+        for row in notes
+        if row.n_filled > 1 or row.cells[0] in choices.annotation
+    }
     described = pd.DataFrame({name: list(row) for name, row in cells.items()})
     named_way = FEATURES_IN_ROWS if choices.feature_column else choices.sample_column and SAMPLES_IN_ROWS
     omic = OmicTable(
         table.path, table.header[0], rows, pd.Index(names), values, layout.orientation or named_way or None
     )
-    column_notes = typed(described, table, choices, warn=False) if notes else None
+    column_notes = typed(described, table, choices, warn=False) if cells else None
     return replace(omic, tentative=layout.tentative, column_notes=column_notes)
 
 

@@ -1,6 +1,7 @@
 """Telling from their ids which axis of each table holds the samples, and whether the ids agree."""
 
 import re
+from collections import Counter
 from collections.abc import Collection, Iterable, Mapping
 from itertools import combinations
 
@@ -76,7 +77,35 @@ def find_orientations(
         "separators and letter case, no aliquot suffix); to see which table is at fault, set ",
         _REMEDY,
         listing,
+        *(_other_layout(omic, tables, known_ids) for omic in tables),
     )
+
+
+def _other_layout(omic: str, tables: Mapping[str, OmicTable], known_ids: set[str]) -> str:
+    """A remedy, if the ids of other tables are in this one, but not where they were looked for."""
+    table, others = tables[omic], [other for name, other in tables.items() if name != omic]
+    known = known_ids.union(*(sample_axis(other, way) for other in others for way in _possible(other, None)))
+    if column := next((name for name, cells in table.rows.items() if cells.isin(known).mean() > 0.5), None):
+        return Message(
+            f"\nIf {column!r} names the samples of {omic!r}, pass ",
+            Argument("sample_column", {omic: column}),
+            "; for a long table, also ",
+            Argument("feature_column"),
+            ".",
+        )
+    splits = (
+        (name[: at.start()], name[at.end() :])
+        for name in table.columns[:200]
+        for at in re.finditer(r"[\W_]+", name[:200])
+    )
+    affixes = Counter(rest for parts in splits for id_, rest in (parts, parts[::-1]) if id_ in known)
+    if len(measures := [name for name, count in affixes.items() if count > 1 and name[:1].isalpha()]) > 1:
+        return Message(
+            f"\nIf {quoted(measures)} are measures of each sample in {omic!r}, choose one, as with ",
+            Argument("measure", {omic: measures[0]}),
+            ".",
+        )
+    return ""
 
 
 def _possible(table: OmicTable, given: str | None) -> list[str]:

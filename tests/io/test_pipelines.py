@@ -1,5 +1,7 @@
 """Made-up values, as pipelines lay them out: with annotation, with several measures, or long."""
 
+import re
+
 import numpy as np
 import pandas as pd
 import polars as pl
@@ -69,6 +71,7 @@ FORMS = {
     "ids last": "P1|P2|symbol\n10|20|A\n30|NA|B",
     "ids after row numbers": "No.|name|P1|P2\n1|A|10|20\n2|B|30|NA",
     "ids after a class": "group|Sample ID|A|B\ntumour|P1|10|30\ntumour|P2|20|NA",
+    "two headers, from pandas": "sample|P1|P2\ntissue|tumour|normal\nprotein||\nA|10|20\nB|30|NA",
     "a line of units": "id|P1|P2\n|-|-\nA|10|20\nB|30|NA",
     "turned in a spreadsheet": "Hugo_Symbol|A|B\nP1|10|30\nP2|20|NA",
     "long, melted by pandas": "index|variable|value\nA|P1|10\nB|P1|30\nA|P2|20\nB|P2|",
@@ -143,9 +146,10 @@ class TestUnknownAnnotation:
         return pd.DataFrame(values, [f"F{j}" for j in range(60)], list(self.IDS))
 
     def test_a_column_unlike_the_samples_is_annotation(self, read, matrix):
-        table = matrix.assign(HELA=matrix["P1"] + 0.3, Confidence=np.linspace(0, 1, 60))
+        table = matrix.assign(Normal1=0.0, HELA=matrix["P1"] + 0.3, Confidence=np.linspace(0, 1, 60))
+        table.insert(0, "hg38 offset", np.arange(60) * 1000)
         omic = read({"x": table.to_csv()}, orientation="features-in-rows")["x"]
-        assert list(omic.obs_names) == [*self.IDS, "HELA"]
+        assert list(omic.obs_names) == [*self.IDS, "Normal1", "HELA"]
         assert omic.var["Confidence"].iloc[-1] == 1
 
     def test_a_word_that_no_other_table_knows_is_annotation_but_an_id_is_a_sample(self, read, matrix):
@@ -167,6 +171,29 @@ class TestUnknownAnnotation:
 )
 def test_zero_is_missing_among_intensities_but_not_among_ratios_or_counts(read, others, n_gaps):
     assert np.isnan(read({"x": f"Protein.Group|P1|P2|P3\nA|0|{others}"})["x"].X).sum() == n_gaps
+
+
+@pytest.mark.parametrize(
+    ("text", "remedy", "options"),
+    [
+        (
+            "id|P1.signal|P1.flag|P2.signal|P2.flag\nA|10|0|20|0\nB|30|0||1",
+            "measure={'x': 'signal'}",
+            {"measure": "signal"},
+        ),
+        ("uuid|tube|A|B\nu1|P1|10|30\nu2|P2|20|", "sample_column={'x': 'tube'}", {"sample_column": "tube"}),
+        (
+            "target|tube|a|b|c|LOD|level\nA|P1|x|x|x|1|10\nB|P1|x|x|x|1|30\nA|P2|x|x|x|1|20",
+            "long table, also feature_column=",
+            {"sample_column": "tube", "feature_column": "target"},
+        ),
+    ],
+)
+def test_an_unknown_layout_is_refused_with_a_remedy_that_works(read, text, remedy, options):
+    with pytest.raises(ValueError, match=re.escape(remedy)):
+        read({"rna": RNA, "x": text})
+    by_omic = {option: {"x": value} for option, value in options.items()}
+    assert measured(read({"rna": RNA, "x": text}, **by_omic)["x"]) == EXPECTED
 
 
 def test_one_sample_s_measures_are_not_samples(read):
