@@ -20,7 +20,8 @@
 #' @param y What to colour the patients by. By default, their subtypes.
 #' @param ... For `plot()`, further arguments of [plotLatents()].
 #' @return `plot()` gives a ggplot. `summary()` gives a list of data frames: the
-#'   `omics`, the method's own `diagnostics` and, if found, the `subtypes`.
+#'   `omics` that the model was fitted on, its `diagnostics` and, if found, the
+#'   `subtypes`.
 #' @examplesIf omidientAvailable()
 #' data(miniACC)
 #' fit <- runOmidient(miniACC, names(miniACC)[c(1, 5)]) |> findSubtypes(k = 2)
@@ -109,10 +110,9 @@ plot.OmidientFit <- function(x, y = NULL, ...) {
 #' @export
 summary.OmidientFit <- function(object, ...) {
     omics <- diagnostics(object, "omics")
-    omics$layer <- fitContent(object)$assays[as.character(omics$omic)]
-    names(omics)[names(omics) == "layer"] <- "assay"
+    omics$assay <- fitContent(object)$assays[as.character(omics$omic)]
     tables <- list(
-        omics = omics,
+        omics = omics[c("omic", "assay", "scale", "n_samples", "n_features")],
         diagnostics = diagnostics(object),
         subtypes = if ("subtypes" %in% resultsOf(object, "joint")) {
             resultTable(object, "subtypes", "summary")

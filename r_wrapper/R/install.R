@@ -49,6 +49,9 @@ installOmidient <- function(source = NULL, python = NULL,
     )
     uv <- findUv()
     # Built aside, so that a failed try harms neither the next nor what works.
+    drafts <- list.files(folder, "^draft", full.names = TRUE)
+    abandoned <- drafts[file.mtime(drafts) < Sys.time() - 24 * 3600]
+    unlink(abandoned, recursive = TRUE)
     draft <- tempfile("draft", folder)
     withr::defer(unlink(draft, recursive = TRUE))
     makeEnvironment(uv, draft, python, torchIndex)

@@ -47,7 +47,8 @@ them, subset \code{\link[=latentExperiment]{latentExperiment()}}.}
 }
 \value{
 \code{plot()} gives a ggplot. \code{summary()} gives a list of data frames: the
-\code{omics}, the method's own \code{diagnostics} and, if found, the \code{subtypes}.
+\code{omics} that the model was fitted on, its \code{diagnostics} and, if found, the
+\code{subtypes}.
 }
 \description{
 As in a SummarizedExperiment, the columns of a fit are its patients, and \code{$}

@@ -55,6 +55,9 @@ test_that("a failed try harms neither the next nor what worked", {
     localUv(version = "3.10.4")
     expect_error(install(python = "3.10"), "3.11 or later")
     localUv()
+    # What a killed R left behind.
+    dir.create(left <- file.path(dirname(ownEnvironment()), "draft1"))
+    Sys.setFileTime(left, Sys.time() - 48 * 3600)
     # As release 0.2.0 documented it.
     install(".")
     localUv(failAt = "torch")

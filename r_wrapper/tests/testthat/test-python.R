@@ -24,6 +24,21 @@ test_that("a Python without the libraries is named, with the fix", {
     expect_match(failure$text, "No module named 'torch.*installOmidient")
 })
 
+test_that("a missing R package is not blamed on Python", {
+    said <- afterRestart(function() {
+        .libPaths(character(), include.site = FALSE)
+        tryCatch(omidientAvailable(), error = conditionMessage)
+    })
+    expect_match(said, "no package called .(processx|withr)")
+    expect_error(
+        callPython(
+            "enrichments.gene_sets",
+            source = "kegg_2011", r_database = function(package) ""
+        ),
+        "BiocManager::install.*org.Hs.eg.db"
+    )
+})
+
 test_that("the Python package is the carried one, whatever lies about", {
     folder <- withr::local_tempdir()
     writeLines("raise SystemExit", file.path(folder, "numpy.py"))
