@@ -16,7 +16,8 @@ ABSENT, GAPS, N_SETS = 0.1, 0.02, 100
 
 
 def write(folder: Path, n_samples: int, *n_features: int) -> None:
-    """Write cohort.h5mu, a CSV file for each omic, clinical.csv and sets.gmt."""
+    """Write cohort.h5mu, its tables as CSV files, sets.gmt, and study.h5mu with half as many others."""
+    n_own, n_samples = n_samples, n_samples * 3 // 2
     rng, widths = np.random.default_rng(1), dict(zip(OMICS, n_features, strict=True))
     truth = om.datasets.simulate(
         n_samples=n_samples, n_features=widths, subtypes=(5, 3, 2, 1), informative_share=0.3, random_state=1
@@ -38,10 +39,12 @@ def write(folder: Path, n_samples: int, *n_features: int) -> None:
         event=rng.binomial(1, 0.4, n_samples),
         response=np.where(signal + rng.normal(size=n_samples) > 0, "yes", "no"),
     )
-    mdata = MuData({name: AnnData(table.astype(np.float32)) for name, table in tables.items()})
-    mdata.obs = clinical
-    mdata.write(folder / "cohort.h5mu")
-    for name, table in {"clinical": clinical, **{name: table.T for name, table in tables.items()}}.items():
+    for part, samples in {"study": clinical.index[n_own:], "cohort": clinical.index[:n_own]}.items():
+        own = {name: table[table.index.isin(samples)] for name, table in tables.items()}
+        mdata = MuData({name: AnnData(table.astype(np.float32)) for name, table in own.items()})
+        mdata.obs = clinical.loc[mdata.obs_names]
+        mdata.write(folder / f"{part}.h5mu")
+    for name, table in {"clinical": mdata.obs, **{name: table.T for name, table in own.items()}}.items():
         table.to_csv(folder / f"{name}.csv")
 
     # A fifth of the sets follow a subtype, since small p-values are the costly ones.
