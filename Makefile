@@ -37,6 +37,7 @@ test-r: .venv/installed-dev
 docs: .venv/installed-docs
 	rm -rf build/site build/jupyter_execute docs/api
 	PATH="$(CURDIR)/$(BIN):$$PATH" sphinx-build --fail-on-warning --quiet --conf-dir docs . build/site
+	RETICULATE_PYTHON=$(BIN)/python Rscript scripts/build_r_site.R build/site/r
 	@echo "Open build/site/index.html"
 
 figures: docs

@@ -8,6 +8,7 @@ import pytest
 from markdown_it import MarkdownIt
 from typer.testing import CliRunner
 
+from omidient import registry
 from omidient.cli import app
 from scripts.build_reference import files
 
@@ -82,6 +83,16 @@ def test_relative_links_and_their_anchors_resolve():
 def test_every_stored_picture_is_shown():
     shown = {Path(link).name for page in PAGES for link in links(page)}
     assert {path.name for path in ROOT.glob("docs/figures/*")} - shown == set()
+
+
+def test_the_readme_lists_every_page():
+    assert set(PAGES) - {"README.md", *links("README.md")} == set()
+
+
+def test_the_gallery_draws_and_shows_every_plot():
+    gallery = (ROOT / "docs" / "plots.md").read_text("utf-8")
+    shown = re.findall(r"^om\.pl\.(\w+)\(.*\n```\n\n!\[.*\]\(figures/\1\.png\)", gallery, re.MULTILINE)
+    assert sorted(shown) == sorted(registry.exports("pl"))
 
 
 def test_the_reference_the_stubs_and_rs_names_follow_the_registry():
