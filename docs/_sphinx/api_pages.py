@@ -59,6 +59,7 @@ def link_names(app: Sphinx, page: nodes.document) -> None:
 
 
 def setup(app: Sphinx) -> None:
+    app.setup_extension("sphinx.ext.autosummary")
     app.connect("config-inited", write_pages)
     app.connect("autodoc-skip-member", skip_member)
     app.connect("doctree-read", link_names)
