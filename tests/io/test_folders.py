@@ -212,6 +212,14 @@ class TestStudy:
             om.read_omics(study)
         assert rows(om.read_omics(study, verbatim="zeros")["mutations"])["s2"] == [1, 0]
 
+    def test_mutations_without_their_genes_are_refused(self, study, save):
+        save(
+            "study/data_mutations.txt",
+            "Variant_Classification|Tumor_Sample_Barcode\nSilent|s2\nSplice_Site|0",
+        )
+        with pytest.raises(ValueError, match="should be a MAF file, with the columns 'Hugo_Symbol'"):
+            om.read_omics(study)
+
     def test_from_the_shell(self, study):
         result = CliRunner().invoke(app, ["check", str(study), "--measure", "mrna=rna_zscores"])
         assert "4 samples, by the omics that they have" in result.output

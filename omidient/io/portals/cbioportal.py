@@ -15,6 +15,7 @@ from ..choices import FEATURES_IN_ROWS, Choices, report
 from ..layouts import find_layout
 from ..lines import read_text
 from ..omic_table import OmicTable, parse
+from . import maf
 
 # The omic of each profile, by a pattern over "alteration type, datatype, stable id".
 _OMICS = {
@@ -98,9 +99,11 @@ class Study:
             report(self.folder, f"left out {quoted(unread)}. To read such a file, name it as an omic.")
 
     def read(self, file: Path, choices: Choices) -> OmicTable:
-        layout, choices = find_layout(open_table(file), choices)
+        cells, meta = open_table(file), self.profiles[file]
+        if meta.get("datatype") == "MAF":
+            maf.require_maf(cells)
+        layout, choices = find_layout(cells, choices)
         table = parse(replace(layout, orientation=FEATURES_IN_ROWS, skip_nameless=True), choices)
-        meta = self.profiles[file]
         if meta.get("datatype") == "MAF":
             table = self._with_unmutated(table)
         calls = meta.get("datatype", "").startswith(("MAF", "DISCRETE")) and "zeros" not in choices.verbatim

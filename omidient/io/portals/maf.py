@@ -23,6 +23,11 @@ def is_maf(table: Table) -> bool:
     return all(table.find(name) is not None for name in _COLUMNS)
 
 
+def require_maf(table: Table) -> None:
+    if not is_maf(table):
+        raise ValueError(f"{table.path} should be a MAF file, with the columns {quoted(_COLUMNS)}.")
+
+
 def layout(table: Table, choices: Choices) -> Layout | None:
     return mutated_genes([(table, "")], choices) if is_maf(table) else None
 
@@ -62,10 +67,7 @@ def _altered_genes(table: Table, choices: Choices) -> dict[str, list[str]]:
     for line in table.notes:
         key, _, listed = " ".join(line.cells).partition(":")
         genes |= {sample: [] for sample in listed.split() if key == "#sequenced_samples"}
-    if not is_maf(table):
-        raise ValueError(
-            f"{table.path} is no MAF file like the others: it needs the columns {quoted(_COLUMNS)}."
-        )
+    require_maf(table)
     names = (choices.feature_column or _COLUMNS[0], choices.sample_column or _COLUMNS[1], _COLUMNS[2])
     columns = list(map(table.require, names, ("feature_column", "sample_column", "measure")))
     # Many programs leave out a line's trailing empty cells.
