@@ -61,9 +61,10 @@ $(BIN)/pip:
 	$(BIN)/pip install --quiet $(PINS) --editable .
 	touch $@
 
-# rpy2 compiles against R, so R comes first.
+# rpy2 compiles against R, so R comes first. Its newest releases need R 4.5.
 .venv/installed-dev: .venv/installed | r
-	$(BIN)/pip install --quiet $(PINS) --editable '.[dev,r,dask,benchmarks]'
+	$(BIN)/pip install --quiet $(PINS) --editable '.[dev,r,dask,benchmarks]' \
+		$$(Rscript -e 'if (getRversion() < "4.5") cat("rpy2-rinterface<3.6.6")')
 	touch $@
 
 .venv/installed-docs: .venv/installed-dev
