@@ -3,7 +3,7 @@
 import logging
 import traceback
 import warnings
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager
 from functools import partial
 from importlib import import_module
@@ -59,7 +59,9 @@ def _call_back(send: Callable[[Record], Any], *arguments: Any) -> Any:
     return unpack(send(pack(dict(enumerate(arguments)))))
 
 
-def run(name: str, arguments: Record, callbacks: dict[str, Callable[[Record], Any]] | None = None) -> Record:
+def run(
+    name: str, arguments: Record, callbacks: Mapping[str, Callable[[Record], Any]] | None = None
+) -> Record:
     """Run `name` ("module.function" in this package) and report its status, its value and what it said."""
     notebook = _Notebook()
     module, function = name.split(".")
