@@ -25,6 +25,7 @@ test_that("a Python without the libraries is named, with the fix", {
 })
 
 test_that("a missing R package is not blamed on Python", {
+    skip_if(dir.exists(file.path(.Library, "processx")), "It cannot be hidden")
     said <- afterRestart(function() {
         .libPaths(character(), include.site = FALSE)
         tryCatch(omidientAvailable(), error = conditionMessage)
