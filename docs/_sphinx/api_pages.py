@@ -14,6 +14,11 @@ from typer.testing import CliRunner
 from omidient.cli import app as command_line
 from scripts.build_reference import public_names
 
+R_SITE = """\
+The R package has pages of its own: `the help of every function <../../r/reference/index.html>`_, and the
+tutorial `from a MultiAssayExperiment through limma to KEGG <../../r/articles/omidient.html>`_.
+"""
+
 
 def heading(title: str, line: str) -> str:
     return f"{title}\n{line * len(title)}\n\n"
@@ -41,6 +46,7 @@ def write_pages(app: Sphinx, config: Config) -> None:
     folder = Path(app.confdir, "api")
     folder.mkdir(exist_ok=True)
     (folder / "python.rst").write_text(python_page(), "utf-8")
+    (folder / "r.rst").write_text(heading("R", "=") + R_SITE, "utf-8")
     (folder / "commands.rst").write_text(commands_page(), "utf-8")
 
 

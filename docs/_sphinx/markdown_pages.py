@@ -40,7 +40,7 @@ def contents(readme: str) -> str:
     """A part of the sidebar for each row of the README's table of pages."""
     rows = re.findall(r"^\| (\w[^|]*) \|(.*\.md\).*)", readme.partition("## Documentation")[2], re.MULTILINE)
     parts = {caption: re.findall(r"\(([\w/-]+)\.md\)", links) for caption, links in rows}
-    parts["API"] = ["docs/api/python", "docs/api/commands"]
+    parts["API"] = ["docs/api/python", "docs/api/r", "docs/api/commands"]
     return "".join(
         f"\n```{{toctree}}\n:hidden:\n:caption: {caption}\n\n" + "\n".join(pages) + "\n```\n"
         for caption, pages in parts.items()
