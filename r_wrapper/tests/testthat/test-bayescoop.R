@@ -41,7 +41,8 @@ test_that("classes keep their names, and survival takes two columns", {
     expect_gt(diagnostics(fit, "summary")$score, 0.6)
     curves <- predict(fit, type = "survival", times = c(0.5, 1))
     expect_identical(colnames(curves), c("0.5", "1"))
-    expect_true(all(curves[, "1"] < curves[, "0.5"]))
+    expect_true(all(curves[, "1"] <= curves[, "0.5"]))
+    expect_equal(mean(curves[, "1"]), mean(scored$days > 1), tolerance = 0.3)
     expect_gt(cor(curves[, "1"], scored$days, method = "spearman"), 0.8)
 })
 
