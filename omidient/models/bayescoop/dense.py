@@ -4,6 +4,7 @@ Each is one Newton step from the fit of the covariates alone. With scores s, cur
 V for each feature, b = V X' (X V X' + penalty / H)^-1 s / H. Its size is left to the stack.
 """
 
+from collections.abc import Sequence
 from itertools import pairwise
 
 import numpy as np
@@ -13,9 +14,9 @@ from .design import Design
 
 # A feature's prior variance is its squared covariance with the outcome, to a power: 0 is plain ridge. The
 # higher the power, the fewer features have enough of the variance to count.
-MOST_BY_POWER = {0: None, 1: 2000, 2: 500}
+MOST_BY_POWER = {0: None, 1: 1000, 2: 300}
 # Relative to the prior variance of a sample's predictor.
-PENALTIES, OMIC_PENALTIES = (0.15, 1.0, 7.0), (0.7,)
+PENALTIES, OMIC_PENALTIES = (0.15, 0.8, 4.0), (0.7,)
 # No system of equations is larger.
 LARGEST_SYSTEM = 2000
 
@@ -31,13 +32,16 @@ def strongest(sizes: np.ndarray, most: int | None) -> np.ndarray:
     return np.sort(np.argsort(-sizes, kind="stable")[:most])
 
 
+def prior_shares(of_powers: Sequence[float], of_omics: float, n_omics: int) -> np.ndarray:
+    """Deal out shares to the members of `ridge_fits`."""
+    alone = np.full(n_omics if n_omics > 1 else 0, of_omics / n_omics)
+    return np.r_[np.repeat(of_powers, len(PENALTIES)) / len(PENALTIES), alone]
+
+
 def ridge_fits(design: Design, scores: np.ndarray, curvature: np.ndarray) -> np.ndarray:
     """Members x columns x terms: all omics at each power and penalty, then each omic alone."""
     first, root = design.edges[1], np.sqrt(curvature / curvature.mean()).astype(np.float32)
-    x = design.x * root
-    fixed = linalg.orth(x[:first].T)
-    x, response = x[first:], scores / root
-    x -= x @ fixed @ fixed.T
+    x, response = design.beyond_covariates(root), scores / root
     edges, response = design.edges[1:] - first, (response / (response.std() or 1)).astype(np.float32)
     # Midway between equal features and equal omics.
     balance = np.repeat(np.maximum(np.diff(edges), 1) ** -0.5, np.diff(edges))

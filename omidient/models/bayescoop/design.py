@@ -5,6 +5,7 @@ from dataclasses import dataclass, replace
 from typing import Self
 
 import numpy as np
+from scipy import linalg
 from scipy.special import logit
 
 from .likelihoods import BINARY, CONTINUOUS, COUNT, Response, expand
@@ -70,6 +71,13 @@ class Design:
     def take(self, terms: np.ndarray, rows: np.ndarray) -> Self:
         x, gaps = (array[terms].take(rows, axis=1) for array in (self.x, self.gaps))
         return type(self)(x, gaps, np.searchsorted(terms, self.edges), self.present[:, rows])
+
+    def beyond_covariates(self, root: np.ndarray | None = None) -> np.ndarray:
+        """The omics' terms less what block 0 explains of them, after each sample is weighted by `root`."""
+        x = self.x.copy() if root is None else self.x * root
+        fixed, x = linalg.orth(x[: self.edges[1]].T), x[self.edges[1] :]
+        x -= np.dot(x @ fixed, fixed.T)
+        return x
 
     def by_block(self, coefficients: np.ndarray) -> np.ndarray:
         """Each block's part of the linear predictor: blocks x samples."""

@@ -63,7 +63,7 @@ def draw(
     block = np.repeat(np.arange(n_blocks), np.diff(design.edges))
     groups = np.minimum(np.arange(n_blocks), n_blocks if recipe.by_omic else 1)
     baseline, group = target.baseline, groups[block]
-    precision = recipe.precision
+    precision, in_block = recipe.precision, block == np.arange(n_blocks)[:, None]
     tolerance = precision.tolerance * target.at(baseline)[0].mean()
     weights, centre = np.ones((1 + len(first), n)), np.zeros(n_terms)
     jitter = np.zeros((len(settings), n_terms), np.float32)
@@ -76,7 +76,9 @@ def draw(
             if number % 2 == 0:
                 opposed = target.bootstrap_weights(rng, len(weights))
                 shift = rng.laplace(size=n_terms) * (block > 0)
-                shifted = design.by_block(shift.astype(np.float32)) if recipe.jitter == "prior" else offsets
+                shifted = (
+                    (in_block * shift.astype(np.float32)) @ design.x if recipe.jitter == "prior" else offsets
+                )
             weights, scale = opposed[number % 2], setting.jitter_scale * (1 if number % 2 else -1)
             if recipe.jitter == "prior":
                 jitter[number], offsets[:] = scale * shift, scale * shifted

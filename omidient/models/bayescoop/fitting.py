@@ -13,9 +13,10 @@ from ...cohort.disclosure import FEWEST_PATIENTS
 from ...cohort.folds import stratified_folds
 from ...jobs import run_jobs
 from ..progress import Progress, tracking
-from .dense import relevance, ridge_fits, strongest
+from .dense import prior_shares, relevance, ridge_fits, strongest
 from .design import Design, Target, Training, in_sample_order
-from .likelihoods import SURVIVAL
+from .gibbs import posterior_mean
+from .likelihoods import BINARY, CONTINUOUS, COUNT, SURVIVAL
 from .predictive import Moments
 from .sparse import Plan, SparseFit, fit_sparse
 from .stacking import Stack, likelihood
@@ -24,7 +25,16 @@ from .terms import Terms
 # In every fold, this many samples must have an event, or differ from the commonest outcome.
 MIN_INFORMATIVE = 3
 # Beside a dense part, the sparse one chooses among the best features by each of two rankings.
-CANDIDATES = 200
+CANDIDATES, GIBBS_CANDIDATES = 200, 500
+SWEEPS, SWEEPS_PER_FOLD = 1500, 250
+# The stack's prior, in observations: for the sparse part and any Gibbs mean, for each power of the ridge, and
+# for the omics alone. Times to an event say little, and what they say is spread widely.
+PRIORS = {
+    CONTINUOUS: ([0.3, 4.0], (0.3, 0.3, 0.3), 0.3),
+    BINARY: ([1.5], (1.5, 2.0, 2.0), 2.0),
+    COUNT: ([0.8], (0.8, 0.8, 0.8), 0.8),
+    SURVIVAL: ([1.0], (12.0, 0.5, 0.25), 0.5),
+}
 
 
 class Start(NamedTuple):
@@ -32,8 +42,8 @@ class Start(NamedTuple):
 
     training: Training
     covariates_alone: Stack
-    # Members x columns x terms.
-    dense: np.ndarray
+    # Members x columns x terms: any Gibbs mean, and the ridges.
+    members: np.ndarray
     # For each column, the terms that its sparse part may use.
     candidates: list[np.ndarray]
 
@@ -74,14 +84,16 @@ def fit(tables: list[np.ndarray], targets: list[Target], plan: Plan, progress: P
         parts = [own[..., first:] @ design.x[first:] for own, design in zip(members[1:], held, strict=True)]
         predictors = in_sample_order(folds, parts, axis=2)
         # A fold's weights come from the other folds' samples, so that they do not flatter it.
-        stacks = run_jobs(_stack, [(split, targets, predictors) for split in splits])
+        of_sparse, of_powers, of_omics = PRIORS[targets[0].response.family]
+        prior = np.r_[of_sparse, prior_shares(of_powers, of_omics, len(tables) - 1)]
+        stacks = run_jobs(_stack, [(split, targets, predictors, prior) for split in splits])
         coefficients = [
             np.stack(
                 [stack.coefficients(own), own[-len(tables) + 1 :].sum(axis=0)][: 1 + plan.stand_ins], axis=1
             )
             for stack, own in zip(stacks, members, strict=True)
         ]
-        share = stacks[0].shares[0]
+        share = stacks[0].shares[: len(of_sparse)].sum()
 
     held_out = []
     for k, part in enumerate(sparse):
@@ -113,25 +125,35 @@ def _start(everyone: Design, rows: np.ndarray, targets: list[Target], plan: Plan
         no_members = np.empty((0, len(targets), len(training.terms)))
         return Start(training, alone, no_members, [np.arange(len(training.terms))] * len(targets))
     design = training.design()
-    dense = ridge_fits(design, scores, curvature)
+    members = ridge_fits(design, scores, curvature)
     # The ridge also finds features that tell only once others are allowed for.
-    rankings = zip(np.abs(scores.astype(np.float32) @ design.x.T), np.abs(dense[0]), strict=True)
-    best = [[first + strongest(sizes[first:], CANDIDATES) for sizes in pair] for pair in rankings]
-    return Start(
-        training, alone, dense, [np.union1d(np.arange(first), np.concatenate(pair)) for pair in best]
-    )
+    rankings = np.abs([scores.astype(np.float32) @ design.x.T, members[0]])
+
+    def best(column: int, most: int) -> np.ndarray:
+        chosen = [first + strongest(sizes[first:], most) for sizes in rankings[:, column]]
+        return np.union1d(np.arange(first), np.concatenate(chosen))
+
+    if targets[0].response.family == CONTINUOUS:
+        terms, mean = best(0, GIBBS_CANDIDATES), np.zeros_like(members[:1])
+        n_sweeps = SWEEPS_PER_FOLD if len(training.others) else SWEEPS
+        narrow = training.narrowed(terms).design()
+        mean[..., terms] = posterior_mean(
+            narrow, scores[0], np.diff(everyone.edges[1:]), n_sweeps, [plan.seed]
+        )
+        members = np.concatenate([mean, members])
+    return Start(training, alone, members, [best(column, CANDIDATES) for column in range(len(targets))])
 
 
 def _members(start: Start, sparse: list[SparseFit], split: int) -> np.ndarray:
     """A split's coefficients, members x columns x terms, the sparse part's first."""
     means = [part.spread(split, part.draws[split].mean, len(start.training.terms)) for part in sparse]
-    return np.concatenate([[means], start.dense])
+    return np.concatenate([[means], start.members])
 
 
-def _stack(split: Training, targets: list[Target], predictors: np.ndarray) -> Stack:
+def _stack(split: Training, targets: list[Target], predictors: np.ndarray, prior: np.ndarray) -> Stack:
     covariates = split.everyone.x[: split.everyone.edges[1], split.rows]
     return Stack.learn(
-        [target.take(split.rows) for target in targets], covariates, predictors[..., split.rows]
+        [target.take(split.rows) for target in targets], covariates, predictors[..., split.rows], prior
     )
 
 

@@ -332,10 +332,7 @@ class BayesCOOP(Supervised[Posterior]):
         )
 
     def _embed(self, z_scores: list[np.ndarray]) -> dict[str, np.ndarray]:
-        state = self._state
-        no_covariates = np.full((len(z_scores[0]), state.terms[0].columns.max(initial=-1) + 1), np.nan)
-        moments = zip(state.calibrations, state.moments(no_covariates, z_scores), strict=True)
-        return {JOINT: np.hstack([c.complete(m)[0][:, 1:] for c, m in moments], dtype=np.float32)}
+        return {JOINT: self._state.contributions(z_scores)}
 
     def _moments(self, mdata: MuData, placement: Placement) -> Iterator[tuple[slice, list[Moments]]]:
         covariates, start = _covariate_values(self._state.question, mdata, mdata.obs_names).to_numpy(), 0

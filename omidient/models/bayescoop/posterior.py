@@ -94,6 +94,13 @@ class Posterior:
         design = Design.of(self.terms, [covariates, *scores])
         return [Moments.of(column, self.deviations, design) for column in self.coefficients]
 
+    def contributions(self, scores: list[np.ndarray]) -> np.ndarray:
+        """Samples x (columns x omics): each omic's part of the linear predictor."""
+        no_covariates = np.full((len(scores[0]), self.terms[0].columns.max(initial=-1) + 1), np.nan)
+        moments = replace(self, deviations=self.deviations[:1]).moments(no_covariates, scores)
+        parts = [c.complete(m)[0][:, 1:] for c, m in zip(self.calibrations, moments, strict=True)]
+        return np.hstack(parts, dtype=np.float32)
+
     def predict(self, moments: list[Moments], offsets: np.ndarray, level: float = LEVEL) -> pd.DataFrame:
         kind, classes = self.question.kind, self.classes
         if classes:

@@ -15,7 +15,7 @@ from .em import TIGHT
 from .tuning import Search, candidates
 
 DRAWS_PER_JOB = 100
-CALIBRATION_DRAWS, STACKED_CALIBRATION_DRAWS = 24, 8
+CALIBRATION_DRAWS, STACKED_CALIBRATION_DRAWS = 24, 6
 
 
 @dataclass(frozen=True)
@@ -56,7 +56,7 @@ def fit_sparse(splits: list[Training], terms: list[np.ndarray], target: Target, 
     whole, *folds = (split.narrowed(kept) for split, kept in zip(splits, terms, strict=True))
     seeds, design = ([plan.seed, number] for number in count()), whole.design()
     grid = candidates(design, target, plan.recipe, plan.rhos, plan.prior_scales, alone=not plan.dense)
-    search = Search.run(grid, folds, target, plan.recipe, next(seeds))
+    search = Search.run(grid, folds, target, plan.recipe, next(seeds), alone=not plan.dense)
 
     # A fold's settings are chosen on the other folds' losses, so that the choice does not flatter it.
     n_each = plan.n_draws and min(

@@ -11,10 +11,8 @@ from .design import Target
 from .em import COVARIATE_RIDGE
 from .likelihoods import CONTINUOUS, COUNT
 
-# The members' shares have a Dirichlet prior, worth so many observations. It expects this of the sparse one.
-PRIOR_STRENGTH, SPARSE_SHARE = 4.0, 0.2
 # The precision of the total weight, which keeps it finite if classes separate; and of each mixing weight.
-TOTAL_PRECISION, MIXING_PRECISION = 0.02, 10.0
+TOTAL_PRECISION, MIXING_PRECISION = 0.02, 5.0
 
 
 def likelihood(targets: Sequence[Target], eta: np.ndarray) -> tuple[np.ndarray, ...]:
@@ -44,9 +42,16 @@ class Stack:
 
     @classmethod
     def learn(
-        cls, targets: Sequence[Target], covariates: np.ndarray, members: np.ndarray | None = None
+        cls,
+        targets: Sequence[Target],
+        covariates: np.ndarray,
+        members: np.ndarray | None = None,
+        prior: np.ndarray | None = None,
     ) -> Self:
-        """`members` are held-out predictors, members x columns x samples, the sparse one first."""
+        """`members` are held-out predictors, members x columns x samples, the sparse one first.
+
+        Their shares have the Dirichlet `prior`. Without members, this is the fit of the covariates alone.
+        """
         k, (c, n), family = len(targets), covariates.shape, targets[0].response.family
         members = np.empty((0, k, n)) if members is None else members.astype(float)
         m, unit = len(members), targets[0].response.y.std() if family == CONTINUOUS else 1.0
@@ -56,7 +61,7 @@ class Stack:
         mean_weights = (np.arange(m) > 0) * (k > 1) / max(m - 1, 1)
         inputs = np.vstack([covariates, np.tensordot(mean_weights, members, 1)])
         precision = np.r_[0, np.full(c - 1, COVARIATE_RIDGE), np.full(k, MIXING_PRECISION)]
-        prior = np.r_[SPARSE_SHARE, np.full(max(m - 1, 0), (1 - SPARSE_SHARE) / max(m - 1, 1))][:m]
+        prior = np.empty(0) if prior is None else prior
         baseline, flat = np.array([[target.baseline] for target in targets]), members.reshape(m, k * n)
 
         def loss(parameters: np.ndarray) -> tuple[float, np.ndarray]:
@@ -75,15 +80,15 @@ class Stack:
             if m:
                 # The last term keeps the total above zero, and so the samples in order, on little evidence.
                 total = weights.sum()
-                value += PRIOR_STRENGTH * (np.log(total) - prior @ logs)
+                value += prior @ (np.log(total) - logs)
                 value += TOTAL_PRECISION * total**2 / 2 - np.log(total) / 2
-                slopes += PRIOR_STRENGTH * (weights / total - prior)
+                slopes += prior.sum() * weights / total - prior
                 slopes += weights * (TOTAL_PRECISION * total - 0.5 / total)
             return value, np.r_[slopes, (precision * free - score @ inputs.T).ravel()]
 
-        start = np.r_[np.log(prior), np.zeros(k * len(inputs))]
+        start = np.r_[np.log(prior / prior.sum()), np.zeros(k * len(inputs))]
         bounds = [(-20, 5)] * m + [(None, None)] * (len(start) - m)
-        best = optimize.minimize(loss, start, jac=True, bounds=bounds, options={"ftol": 1e-8}).x
+        best = optimize.minimize(loss, start, jac=True, bounds=bounds, options={"ftol": 1e-7}).x
         weights, (fixed, mixing) = np.exp(best[:m]), np.hsplit(unit * best[m:].reshape(k, -1), [c])
         fixed[:, :1] += baseline
         shares = weights * (scales > 0)

@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from itertools import product
+from itertools import compress, product
 from typing import Self
 
 import numpy as np
@@ -16,7 +16,9 @@ from .likelihoods import CONTINUOUS
 
 # The spike's penalty, as a share of the least that keeps every feature out of a plain lasso.
 PENALTIES = 0.6 ** np.arange(-2, 13)
-FIRST_PENALTY, N_STACKED_PENALTIES = 4, 9
+FIRST_PENALTY = 4
+# Beside a dense part, the penalty falls no further once a draw uses so many terms.
+MOST_STACKED_TERMS = 40
 # The spike's scale, in units of what its penalty takes off a coefficient. A feature then joins the slab at
 # about three times that amount, where SCAD and MCP also stop shrinking.
 SPIKE_WIDTH = 0.4
@@ -43,7 +45,7 @@ def candidates(
 ) -> dict[Place, Setting]:
     """The settings to choose from. Unless `scales` are given, they follow the outcome's unit.
 
-    Only a sparse part that stands `alone` has to serve a dense signal too, by much jitter or little penalty.
+    Only a sparse part that stands `alone` has to serve a dense signal too, by much jitter.
     """
     if scales is not None:
         prior = Prior(scales[0], scales[1], 1.0)
@@ -52,7 +54,7 @@ def candidates(
     features, information = design.x[design.edges[1] :], curvature.sum()
     largest = float(np.abs(np.einsum("ji,i->j", features, score)).max())
     axes = (
-        enumerate(largest * PENALTIES[: None if alone else N_STACKED_PENALTIES], -FIRST_PENALTY),
+        enumerate(largest * PENALTIES, -FIRST_PENALTY),
         enumerate(SLAB_TO_SPIKE, -1 if target.response.family == CONTINUOUS else 0),
         enumerate(JITTER_SHARES if recipe.jitter == "prior" and alone else JITTER_SHARES[:1]),
         enumerate(rhos),
@@ -81,6 +83,7 @@ class Search:
         target: Target,
         recipe: Recipe,
         seed: list[int],
+        alone: bool,
     ) -> Self:
         """Walk downhill through the grid."""
         tried: dict[Place, np.ndarray] = {}
@@ -92,7 +95,9 @@ class Search:
         for _ in range(MAX_ROUNDS):
             if frontier:
                 settings = [grid[place] for place in frontier]
-                (by_fold,) = try_candidates(_predict_fold, [settings], splits)
+                by_fold, sizes = zip(*try_candidates(_predict_fold, [settings], splits)[0], strict=True)
+                for place in compress(frontier, (np.mean(sizes, axis=0) > MOST_STACKED_TERMS) & (not alone)):
+                    grid = {p: s for p, s in grid.items() if p[0] <= place[0] or p in tried or p in frontier}
                 etas = in_sample_order(folds, by_fold, axis=2)
                 tried |= {place: _loss(target, eta) for place, eta in zip(frontier, etas, strict=True)}
                 frontier = _next_places(grid, sorted(tried, key=lambda place: tried[place].sum()))
@@ -132,12 +137,12 @@ def _next_places(grid: dict[Place, Setting], ranked: list[Place]) -> list[Place]
 
 def _predict_fold(
     settings: list[Setting], design: Design, target: Target, held_out: Design, recipe: Recipe, seed: list[int]
-) -> np.ndarray:
-    """Settings x pairs x held-out samples. All settings meet the same weights, so luck favours none."""
+) -> tuple[np.ndarray, list[float]]:
+    """Settings x pairs x held-out samples, and the terms in a draw. All settings meet the same weights."""
     n_draws = DRAWS_PER_FOLD if held_out.x.shape[1] < LARGE_FOLD else DRAWS_PER_LARGE_FOLD
     n_draws = n_draws if recipe.jitter else 1
-    fits = (draw(design, target, recipe, [setting] * n_draws, seed) for setting in settings)
-    return np.array([pair_means(fit.coefficients @ held_out.x) for fit in fits])
+    fits = [draw(design, target, recipe, [setting] * n_draws, seed).coefficients for setting in settings]
+    return np.array([pair_means(fit @ held_out.x) for fit in fits]), [fit.nnz / n_draws for fit in fits]
 
 
 def _loss(target: Target, etas: np.ndarray) -> np.ndarray:
