@@ -3,7 +3,7 @@
 python benchmarks/bayescoop.py FOLDER [--tasks ...] [--authors CHECKOUT] [--intersim SOURCE] [--replicates N]
 
 The task `authors` needs a checkout of github.com/himelmallick/BayesCOOP, and the R packages dplyr, glmnet,
-MCMCpack, rmutil and truncnorm. The task `glmnet` needs that R package, and `simulation` the unpacked
+MCMCpack, rmutil and truncnorm. The tasks `glmnet` and `brca` need R's glmnet, and `simulation` the unpacked
 source of CRAN's InterSIM. `--reference` names a CSV of the authors' MAP coefficients: view, feature,
 dos_rho_0, dos_rho_0.5, dos_rho_1, ega_rho_0 and so on.
 """
@@ -46,6 +46,10 @@ def timed(mdata: MuData, outcome: Any, kind: str | None = None, **options: Any) 
 
 def side_by_side(mdata: MuData) -> pd.DataFrame:
     return pd.concat({name: mdata[name].to_df().loc[mdata.obs_names] for name in sorted(mdata.mod)}, axis=1)
+
+
+def z_scores(model: om.BayesCOOP, mdata: MuData) -> pd.DataFrame:
+    return pd.DataFrame(np.hstack(model.schema_.standardise(model.schema_.match(mdata))), mdata.obs_names)
 
 
 def lasso(train: MuData, outcome: str, new: MuData) -> np.ndarray:
@@ -126,6 +130,17 @@ def stelzer(args: argparse.Namespace) -> Rows:
         yield {"outcome": name, **pd.DataFrame(scores).mean()}
 
 
+def paper(args: argparse.Namespace) -> Rows:
+    """The paper's Table 1: the error in Stelzer's eight validation women, and the features selected."""
+    everyone, train = read_h5mu(args.folder / "stelzer_dos.h5mu"), first_visits(args)
+    new = everyone[(everyone.obs["baseline"] & (everyone.obs["split"] != "train")).to_numpy()]
+    fits = {"their settings": PUBLISHED | {"rho": "sample"}, "default": {}}
+    for (name, outcome), (fit, options) in product(STELZER_OUTCOMES.items(), fits.items()):
+        model = om.BayesCOOP(**options).rehearsal().fit(train, outcome)
+        score = scored(model.predict(new), new.obs[outcome], lasso(train, outcome, new))
+        yield {"outcome": name, "fit": fit, "selected": model.coefficients_["selected"].sum(), **score}
+
+
 def glmnet(args: argparse.Namespace) -> Rows:
     """With spike and slab alike and rho 0, the MAP fit is a lasso."""
     cases = [("prism", "y", "binary", "binomial"), ("pregnancy", "y", "count", "poisson")]
@@ -133,9 +148,9 @@ def glmnet(args: argparse.Namespace) -> Rows:
         mdata = read_h5mu(args.folder / f"{cohort}.h5mu")
         mdata.obs["y"] = mdata.obs["y" if family != "cox" else "time"].round()
         options = {"mode": "map", "rho": 0, "prior_scales": (0.08, 0.08), "max_features": None, "n_folds": 2}
-        model, _ = timed(mdata, outcome, kind, **options)
+        model, _ = timed(mdata, outcome, kind, clip=None, **options)
         samples, ours = model.out_of_fold_.index, pd.concat(model.feature_tables_)["coefficient"].sort_index()
-        x = pd.DataFrame(np.hstack(next(model._scores(mdata[samples], None))), mdata[samples].obs_names)
+        x = z_scores(model, mdata[samples])
         varies = (x.std() > 0).to_numpy()
         given = pd.concat([mdata.obs.loc[x.index].reindex(columns=["y", "event"]), x.loc[:, varies]], axis=1)
         code = """y <- if (a[1] == "cox") cbind(time = d[, 1], status = d[, 2]) else d[, 1]
@@ -176,40 +191,63 @@ def simulated(pool: np.ndarray, shape: str, share: float, n: int, snr: int, seed
     rng = np.random.default_rng([seed, n, snr, int(100 * share)])
     x, width = rng.permutation(pool)[: n + N_NEW], pool.shape[1]
     effects = rng.normal(1, 0.4, width) / np.log(2) * rng.choice([-1, 1], width) * (rng.random(width) < share)
-    a, b, c, d, e = x[:, rng.choice(np.flatnonzero(effects), 5, replace=False)].T
+    a, b, c, d, e = x[:, rng.choice(np.flatnonzero(effects == 0), 5, replace=False)].T
     linear, friedman = x @ effects, 10 * np.sin(np.pi * a * b) + 20 * (c - 0.5) ** 2 + 10 * d + 5 * e
     signal = {"linear": linear, "friedman": friedman, "mixed": linear + friedman}[shape]
     parts = np.split(x, np.cumsum(list(WIDTHS.values()))[:-1], axis=1)
     mdata = MuData({name: AnnData(part) for name, part in zip(WIDTHS, parts, strict=True)})
-    mdata.obs["y"] = signal + rng.normal(0, linear.std() / np.sqrt(snr), len(x))
+    mdata.obs["signal"], mdata.obs["y"] = signal, signal + rng.normal(0, signal.std() / np.sqrt(snr), len(x))
     return mdata
 
 
 def simulation(args: argparse.Namespace) -> Rows:
-    """The sparse linear designs `replicates` times on both pools, then the others once on InterSIM's."""
+    """The paper's designs, which train on 70% of 200 or 500 samples: the sparse one `replicates` times."""
     pools = {"InterSIM": intersim(args.intersim), "tumours": tumours(args.folder)}
-    sparse = product(pools, ["linear"], [0.1], range(args.replicates))
-    others = product(["InterSIM"], ("mixed", "friedman", "linear"), (0.1, 0.3, 0.5), [0])
-    for name, shape, share, seed in dict.fromkeys([*sparse, *others]):
-        for n, snr in product((200, 500), (5, 10)):
+    designs = [(name, "linear", 0.1, args.replicates) for name in pools]
+    designs += [
+        ("InterSIM", *rest, 1) for rest in [("linear", 0.3), ("linear", 0.5), ("mixed", 0.1), ("friedman", 0)]
+    ]
+    for (name, shape, share, replicates), n in product(designs, (140, 350)):
+        scores = []
+        for snr, seed in product((5, 10), range(replicates)):
             mdata = simulated(pools[name], shape, share, n, snr, seed)
             train, new = mdata[:n], mdata[n:]
-            model, seconds = timed(train, "y", n_draws=200)
-            score = scored(model.predict(new), new.obs["y"], lasso(train, "y", new))
-            setting = {"features": name, "shape": shape, "share": share, "n": n, "snr": snr, "seed": seed}
-            yield setting | {
-                "ratio": score["error"] / score["lasso"],
-                "coverage": score["coverage"],
-                "seconds": seconds,
-            }
+            table, peer = om.BayesCOOP().rehearsal().fit(train, "y").predict(new), lasso(train, "y", new)
+            noisy, pure = (scored(table, new.obs[column], peer) for column in ("y", "signal"))
+            scores.append([noisy["error"] / noisy["lasso"], pure["error"] / pure["lasso"], noisy["coverage"]])
+        means = dict(zip(["ratio", "without noise", "coverage"], np.mean(scores, axis=0), strict=True))
+        yield {"features": name, "shape": shape, "share": share, "n": n, **means}
 
 
 def brca(args: argparse.Namespace) -> Rows:
+    """Beside cv.glmnet at alpha 0.5, which is handed z-scores. Its Cox path stops early, to end in time."""
     mdata = om.datasets.brca()
     mdata.obs["basal"] = mdata.obs["subtype"] == "Basal"
-    for outcome in ("age", "basal", ("time", "event")):
-        model, seconds = timed(mdata, outcome)
-        yield {"outcome": outcome, "seconds": seconds, **model.diagnostics_["summary"].iloc[0]}
+    mdata.obs["class"] = mdata.obs["subtype"].cat.codes.astype(str)
+    families = {
+        "gaussian": ["age"],
+        "binomial": ["basal"],
+        "multinomial": ["class"],
+        "cox": ["time", "event"],
+    }
+    code = """y <- if (a[1] == "cox") survival::Surv(d[, 1], d[, 2]) else d[, 1]
+        least <- if (a[1] == "cox") 0.1 else 0.01; loadNamespace("glmnet") -> unused; set.seed(0)
+        x <- d[, -(1:2)]; glmnet::cv.glmnet(x[, 1:5], y, family = a[1]) -> warming
+        used <- system.time(glmnet::cv.glmnet(x, y, family = a[1], alpha = 0.5, lambda.min.ratio = least))
+        cat(sum(used[1:2]))"""
+    for family, outcome in families.items():
+        model, _ = timed(mdata, outcome)
+        seconds, known = timed(mdata, outcome)[1], mdata[model.out_of_fold_.index]
+        given = known.obs[[outcome[0], outcome[-1]]].astype(float)
+        theirs = in_r(code, pd.concat([given, z_scores(model, known).fillna(0).round(4)], axis=1), family)[0]
+        score = model.diagnostics_["summary"].loc[0, "score"]
+        yield {
+            "family": family,
+            "seconds": seconds,
+            "glmnet": theirs,
+            "times faster": theirs / seconds,
+            "score": score,
+        }
 
 
 def scaling(args: argparse.Namespace) -> Rows:
@@ -229,7 +267,10 @@ def scaling(args: argparse.Namespace) -> Rows:
 
 
 def main() -> None:
-    tasks = {task.__name__: task for task in (reference, authors, stelzer, glmnet, simulation, brca, scaling)}
+    tasks = {
+        task.__name__: task
+        for task in (reference, authors, stelzer, paper, glmnet, simulation, brca, scaling)
+    }
     parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
     parser.add_argument("folder", type=Path)
     parser.add_argument("--tasks", nargs="+", choices=tasks, default=["stelzer", "brca", "scaling"])

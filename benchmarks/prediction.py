@@ -1,6 +1,6 @@
 """Held-out prediction of classes and survival in every .h5mu of a folder, by BayesCOOP and its peers.
 
-    python benchmarks/prediction.py FOLDER [--cohorts NAME ...] [--peers NAME ...] [--cache FOLDER] [--shuffle]
+python benchmarks/prediction.py FOLDER [--cohorts NAME ...] [--peers NAME ...] [--cache FOLDER] [--shuffle]
 
 The classes are in obs["subtype"], and survival in obs["time"] and obs["event"]. All methods meet the same
 five folds, and are tuned within the other four. The peers need the R packages glmnet, ranger and mixOmics.

@@ -1,5 +1,5 @@
 # One peer of benchmarks/prediction.py, tuned on the training rows alone.
-# Arguments: the peer, a folder with x.bin and samples.csv, and the omics' widths.
+# Arguments: the peer, a folder with x.bin and samples.csv, the omics' widths.
 # It writes scores.csv (probabilities or risks of the held-out rows) there.
 arguments <- commandArgs(TRUE)
 widths <- as.integer(arguments[-(1:2)])
@@ -50,7 +50,8 @@ diablo <- function() {
             blocks(train), labels, ncomp = nComponents, keepX = keepX,
             design = design
         )
-        predict(fit, blocks(test), dist = "max.dist")$WeightedPredict[, , nComponents]
+        predicted <- predict(fit, blocks(test), dist = "max.dist")
+        predicted$WeightedPredict[, , nComponents]
     }
     inner <- samples$fold < 2
     keeps <- c(10, 50)

@@ -61,7 +61,8 @@ runBayesCOOP <- function(x, outcome, kind = NULL, covariates = NULL,
                          byOmic = TRUE, nDraws = NULL, nFolds = NULL,
                          clip = NULL, maxFeatures = NULL, omics = NULL,
                          assay = NULL, scale = NULL, seed = 0,
-                         progress = interactive(), dense = NULL) {
+                         progress = interactive(), dense = NULL,
+                         missing = NULL) {
     fitMethod(
         "bayescoop", x, omics, assay, progress,
         outcome = columnNames(outcome), kind = kind,
@@ -70,6 +71,7 @@ runBayesCOOP <- function(x, outcome, kind = NULL, covariates = NULL,
         prior_scales = unname(priorScales), jitter = jitter, by_omic = byOmic,
         n_draws = wholeNumber(nDraws), n_folds = wholeNumber(nFolds),
         clip = clip, max_features = wholeNumber(maxFeatures), scale = scale,
-        dense = dense, random_state = wholeNumber(seed)
+        dense = dense, missing = missingCodes(missing),
+        random_state = wholeNumber(seed)
     )
 }
