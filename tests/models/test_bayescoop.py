@@ -165,7 +165,7 @@ def test_neither_screening_nor_repeated_samples_flatter_the_score(build):
     )
     mdata.obs["y"], mdata.obs["patient"] = rng.normal(size=20).repeat(3), np.arange(20).repeat(3)
     options = {"max_features": 20, "n_draws": 20}
-    leaky, grouped = (fit(mdata, subject=subject, options=options) for subject in (None, "patient"))
+    leaky, grouped = (fit(mdata, subject=subject, options=options) for subject in (False, "patient"))
     assert grouped.diagnostics_["summary"].loc[0, "score"] < 0.15
     assert leaky.diagnostics_["summary"].loc[0, "score"] > 0.7
     assert (grouped.feature_tables_["a"]["frequency"] > 0).sum() <= 20

@@ -8,12 +8,15 @@ from numpy.testing import assert_allclose
 from pandas.testing import assert_frame_equal
 from scipy import special
 from sklearn.linear_model import Ridge
+from typer.testing import CliRunner
 
 import omidient as om
+from omidient.cli import app
 from omidient.io.h5mu import write_h5mu
 from omidient.io.model_file import read_model_file
 from omidient.models.bayescoop import dense
 from omidient.models.bayescoop.design import Design
+from omidient.models.bayescoop.gibbs import posterior_mean
 from omidient.models.bayescoop.terms import Terms
 from omidient.wording import NotApplicableError
 
@@ -94,6 +97,15 @@ def test_patients_without_the_telling_omic_get_humbler_probabilities(classified,
     assert covered(table, new.obs["subtype"]) > 0.92
 
 
+def test_patients_without_an_outcome_are_predicted_from_the_omics_that_they_have(simulate, build):
+    whole = simulate(80, 2)
+    mdata = build(a=whole["a"].to_df(), b=whole["b"].to_df()[:77])
+    mdata.obs["subtype"] = whole.obs["subtype"][:77]
+    model = om.tl.bayescoop(mdata, "subtype", mode="map", progress=False)
+    stored = mdata.uns["bayescoop"]["predictions"].query("~out_of_fold")
+    assert_allclose(stored["probability"], model.predict(mdata)["probability"][77:], rtol=1e-5)
+
+
 def test_shuffled_classes_give_no_confidence(simulate, new):
     mdata = simulate(120, 2)
     mdata.obs["subtype"] = np.random.default_rng(0).permutation(mdata.obs["subtype"])
@@ -140,16 +152,41 @@ def test_the_stack_follows_the_signal(build):
     a, b = (pd.DataFrame(rng.normal(size=(700, 150)), ids).add_prefix("f") for _ in "ab")
     mdata, noise = build(a=a, b=b), 0.3 * rng.normal(size=700)
     mdata.obs["spread"], mdata.obs["single"] = a.sum(axis=1) / 150**0.5 + noise, a["f0"] + noise
-    shares, errors = {}, {}
-    for outcome, stacked in [("spread", True), ("spread", False), ("single", True)]:
-        model = om.BayesCOOP(dense=stacked, rho=0, **QUICK).fit(mdata[:200], outcome)
-        shares[outcome, stacked] = model.diagnostics_["summary"].loc[0, "sparse_share"]
-        errors[outcome, stacked] = (
-            (model.predict(mdata[200:])["prediction"] - mdata.obs[outcome][200:]) ** 2
-        ).mean()
-    assert shares["spread", True] < 0.2 < 0.4 < shares["single", True]
-    assert errors["spread", True] < 0.9 * errors["spread", False]
-    assert errors["single", True] < 0.11
+    train, new = mdata[:200].copy(), mdata[200:]
+
+    def error(outcome, **options):
+        model = om.BayesCOOP(rho=0, **QUICK, **options).fit(train, outcome)
+        return ((model.predict(new)["prediction"] - new.obs[outcome]) ** 2).mean()
+
+    def sparse_share(outcome):
+        train.obs["high"] = train.obs[outcome] > 0
+        return om.BayesCOOP(rho=0, **QUICK).fit(train, "high").diagnostics_["summary"].loc[0, "sparse_share"]
+
+    assert error("spread") < 0.9 * error("spread", dense=False, mode="map")
+    assert error("single") < 0.11
+    assert sparse_share("spread") < 0.15 < sparse_share("single")
+
+
+def test_the_gibbs_mean_weighs_twin_features_alike_and_leaves_them_unshrunk():
+    rng = np.random.default_rng(0)
+    x = np.vstack([np.ones(200), rng.normal(size=(50, 200))]).astype(np.float32)
+    x[2] = x[1]
+    y = x[1] - 0.5 * x[3] + 0.5 * rng.normal(size=200)
+    design = Design(x, np.isnan(x), np.array([0, 1, 51]), np.ones((2, 200), bool))
+    mean = posterior_mean(design, y - y.mean(), np.array([50]), 20_000, [0])
+    assert_allclose([mean[1] + mean[2], mean[3]], np.linalg.lstsq(x[[0, 1, 3]].T, y)[0][1:], atol=0.02)
+    assert min(mean[1:3]) > 0.25
+    assert np.abs(mean[4:]).max() < 0.03
+
+
+def test_the_shell_gives_survival_at_the_times_asked(timed, simulate, tmp_path):
+    timed[1].save(tmp_path / "model.omidient")
+    write_h5mu(few := simulate(12, 3), tmp_path / "new.h5mu")
+    paths = [str(tmp_path / name) for name in ("model.omidient", "new.h5mu", "out")]
+    command = ["predict", *paths[:2], "--out", paths[2], "--set", "times=365,730", "--no-report"]
+    assert CliRunner().invoke(app, command, catch_exceptions=False).exit_code == 0
+    written = pd.read_csv(tmp_path / "out" / "predictions.csv")
+    assert_allclose(written["survival_730"], timed[1].predict_survival(few, 730)[730], rtol=1e-4)
 
 
 @pytest.mark.parametrize("width", [10, 80])

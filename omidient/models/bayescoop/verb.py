@@ -44,6 +44,6 @@ def bayescoop(
     model = fit_and_annotate(BayesCOOP(**options), mdata, key_added, outcome, **given)
     held_out = model.out_of_fold_.assign(out_of_fold=True)
     if len(others := mdata.obs_names.difference(held_out.index)):
-        held_out = pd.concat([held_out, model.predict(mdata).loc[others].assign(out_of_fold=False)])
+        held_out = pd.concat([held_out, model.predict(mdata[others]).assign(out_of_fold=False)])
     Fit.behind(mdata, f"X_{key_added}").add_table("predictions", held_out.loc[mdata.obs_names])
     return model
