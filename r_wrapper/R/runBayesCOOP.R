@@ -6,8 +6,8 @@
 #'
 #' * `predict()` gives new patients' `prediction`, from any of the omics: the
 #'   value of a number or a count, the probability of the second of two classes,
-#'   the likeliest of more, or the log relative hazard. `lower` and `upper` bound
-#'   a number, and `class_set` has the classes that cannot be ruled out;
+#'   the likeliest of more, or the log relative hazard. `lower` and `upper`
+#'   bound a number, and `class_set` has the classes that cannot be ruled out;
 #'   `level = 0.8` narrows both. `type = "survival"` gives survival curves.
 #' * `featureLoadings()` gives each feature's effect per standard deviation:
 #'   `stacked`, which predictions use, and of the sparse part the 95% credible

@@ -31,7 +31,8 @@ runBayesCOOP(
   scale = NULL,
   seed = 0,
   progress = interactive(),
-  dense = NULL
+  dense = NULL,
+  missing = NULL
 )
 }
 \arguments{
@@ -100,6 +101,11 @@ before any correction of depth are \code{"log2_counts"}, \code{"ln_counts"},
 
 \item{dense}{Whether ridge regressions are stacked with the sparse one. By
 default they are, unless \code{priorScales} are given.}
+
+\item{missing}{The numbers that stand for "not measured": for all omics, or
+by omic, as in \code{list(protein = c(0, -999))}. By default they are
+recognised. \code{FALSE} takes every number for a measurement, those of a failed
+assay too.}
 }
 \value{
 \code{runBayesCOOP()}: an \link{OmidientFit}. The plots: a ggplot.
@@ -113,8 +119,8 @@ which omics and features matter, and how sure each prediction is.
 \itemize{
 \item \code{predict()} gives new patients' \code{prediction}, from any of the omics: the
 value of a number or a count, the probability of the second of two classes,
-the likeliest of more, or the log relative hazard. \code{lower} and \code{upper} bound
-a number, and \code{class_set} has the classes that cannot be ruled out;
+the likeliest of more, or the log relative hazard. \code{lower} and \code{upper}
+bound a number, and \code{class_set} has the classes that cannot be ruled out;
 \code{level = 0.8} narrows both. \code{type = "survival"} gives survival curves.
 \item \code{featureLoadings()} gives each feature's effect per standard deviation:
 \code{stacked}, which predictions use, and of the sparse part the 95\% credible

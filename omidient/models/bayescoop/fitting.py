@@ -161,7 +161,7 @@ def _folds(targets: list[Target], plan: Plan) -> list[np.ndarray]:
     target = targets[0]
     family, y, time = target.response
     if len(targets) > 1:
-        y = sum(number * column.response.y for number, column in enumerate(targets, start=1))
+        y = np.arange(1, len(targets) + 1) @ np.array([column.response.y for column in targets])
     n_folds = min(plan.n_folds, len(np.unique(target.subjects)))
     folds = stratified_folds(len(y), n_folds, plan.seed, strata=[time, y], subjects=target.subjects)
     checks = [

@@ -265,13 +265,8 @@ class BayesCOOP(Supervised[Posterior]):
     def coefficients_(self) -> pd.DataFrame:
         """`feature_tables_` as one table with `omic` and `feature`, the largest mean effect first."""
         table = pd.concat(self.feature_tables_, names=["omic", "feature"]).reset_index()
-        return table.sort_values(
-            list(table.filter(["mean", "stacked"])),
-            key=abs,
-            ascending=False,
-            kind="stable",
-            ignore_index=True,
-        )
+        sizes = [name for name in ("mean", "stacked") if name in table]
+        return table.sort_values(sizes, key=abs, ascending=False, kind="stable", ignore_index=True)
 
     @property
     def dimensions_(self) -> pd.DataFrame:
