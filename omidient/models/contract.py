@@ -6,16 +6,14 @@ import warnings
 import weakref
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterator, Mapping, Sequence
-from dataclasses import dataclass, field, replace
-from typing import Any, ClassVar, Generic, NamedTuple, Self, TypeVar
+from dataclasses import dataclass, replace
+from typing import Any, ClassVar, Generic, NamedTuple, Self, TypeVar, cast
 
 import numpy as np
 import pandas as pd
 from mudata import MuData
-from sklearn import exceptions
 from sklearn.base import BaseEstimator
 
-from .. import __version__
 from ..cohort import Cohort, PerOmic, Schema, as_names, checks, quoted, require_memory, whole_number
 from ..cohort.blanks import MissingOption, checked_missing, describe_blanks
 from ..cohort.memory import minding_memory
@@ -24,9 +22,10 @@ from ..cohort.schema import MOST_SAMPLES, sample_blocks
 from ..cohort.subjects import SubjectOption, checked_subject
 from ..io.model_file import write_model_file
 from ..results import Fit
-from ..results.inputs import Input
+from .fitted import Fitted, NotFittedError, lasting_options
 from .progress import Progress
 from .state import DIVERGED, has_diverged, to_tree
+from .storing import Account, store_fit
 from .supervision import Supervision
 from .threads import threads_for
 from .transfer.knowledge import Knowledge, Placement
@@ -35,14 +34,6 @@ from .transfer.subtypes import Subtypes
 State = TypeVar("State")
 
 JOINT = "joint"
-# They describe where and how visibly a fit runs, so they are no part of a stored result.
-SESSION_OPTIONS = ("device", "progress")
-# What a model file holds beside the schema and the method's own state.
-PARTS = {"supervision": Supervision | None, "knowledge": Knowledge, "subtypes": Subtypes | None}
-
-
-class NotFittedError(exceptions.NotFittedError):
-    """A model was used before `fit`."""
 
 
 class Encoder(NamedTuple):
@@ -54,18 +45,6 @@ class Encoder(NamedTuple):
     to_latent: Callable[[Any], Any]
     # Features x components for each omic, where the first step is known.
     loadings: Sequence[Any] | None
-
-
-@dataclass(frozen=True)
-class Fitted(Generic[State]):
-    # The checked options of the fit, which a later `set_params` leaves alone.
-    options: dict[str, Any]
-    schema: Schema
-    state: State
-    supervision: Supervision | None
-    knowledge: Knowledge = field(default_factory=lambda: Knowledge({}, None))
-    # Those that its file carried.
-    subtypes: Subtypes | None = None
 
 
 @dataclass(kw_only=True, eq=False, repr=False)
@@ -83,7 +62,7 @@ class Model(BaseEstimator, ABC, Generic[State]):
     _judges = True
     # Whether a sample may lack all the features that the model keeps, as it may those of a signature.
     _places_empty = False
-    _home = None
+    _home = cast(Any, None)
 
     omics: Sequence[str] | None = None
     layer: PerOmic = None
@@ -215,34 +194,8 @@ class Model(BaseEstimator, ABC, Generic[State]):
         return (home is not None and Subtypes.found_in(home, self)) or self._fitted.subtypes
 
     def _store(self, mdata: MuData, key: str, layer: PerOmic, placement: Placement) -> None:
-        schema, supervision = self.schema_, self._fitted.supervision
-        cohort, layers = placement.cohort, schema.layers(mdata, layer)
-        latents = self._latents(cohort)
-        slots = {block: f"X_{key}" if block == JOINT else f"X_{key}_{block}" for block in latents}
-        omics = schema.table().assign(layer=[layers.get(name) or "" for name in schema.omics])
-        dimensions = self.dimensions_.rename(columns={"block": "key"})
-        outcome = supervision.outcome if supervision else []
-        trained_on = supervision.trained_on(schema, cohort) if supervision else []
-        inputs = [Input("omic", name, own or "") for name, own in layers.items()]
-        inputs += [Input("column", schema.batch)] if cohort.batches is not None else []
-        subjects = Fit.subjects_for(mdata, self.options_.get("subject"), cohort)
-        Fit.store(
-            mdata,
-            key,
-            {slots[block]: latent for block, latent in latents.items()},
-            inputs + [Input("column", name) for name in outcome if trained_on],
-            self.feature_tables_,
-            cohort,
-            subjects,
-            method=self.key,
-            # Those that are given by omic stand in the table of omics.
-            params={k: v for k, v in self.options_.items() if k not in ("omics", "layer", "scale")},
-            tables={"omics": omics, "dimensions": dimensions.assign(key=dimensions["key"].map(slots))}
-            | self.diagnostics_
-            | self._fitted.knowledge.tables(placement),
-            outcome=outcome,
-            trained_on=trained_on,
-        )
+        account = Account(self.key, self.dimensions_, self.diagnostics_, self.feature_tables_)
+        store_fit(mdata, key, self._fitted, account, placement, self._latents(placement.cohort), layer)
 
     def save(
         self, path: str | os.PathLike[str], *, subtypes: MuData | None = None, overwrite: bool = False
@@ -255,9 +208,7 @@ class Model(BaseEstimator, ABC, Generic[State]):
         if not carried:
             logging.getLogger("omidient").info("The model's file carries no subtypes.")
         fitted = replace(self._fitted, subtypes=carried and carried.without_small())
-        content = {"method": type(self).__name__, "written_by": __version__, "params": self.options_}
-        content |= {part: to_tree(getattr(fitted, part)) for part in ("schema", "state", *PARTS)}
-        write_model_file(path, content, overwrite=overwrite)
+        write_model_file(path, fitted.content(type(self).__name__), overwrite=overwrite)
 
     def __repr__(self) -> str:
         fitted = self.__sklearn_is_fitted__()
@@ -396,7 +347,3 @@ class Unsupervised(Model[State]):
     def fit(self, mdata: MuData) -> Self:
         """Learn from `mdata`, which is left untouched."""
         return self._fit(mdata, type(self)._learn)
-
-
-def lasting_options(options: dict[str, Any]) -> dict[str, Any]:
-    return {name: value for name, value in options.items() if name not in SESSION_OPTIONS}

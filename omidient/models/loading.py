@@ -6,7 +6,7 @@ from typing import Any
 from .. import registry
 from ..cohort import Schema
 from ..io.model_file import read_model_file, unreadable
-from .contract import PARTS, Fitted, lasting_options
+from .fitted import PARTS, Fitted, lasting_options
 from .migration import upgraded
 from .state import from_tree
 
