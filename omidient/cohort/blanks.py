@@ -13,7 +13,7 @@ from scipy import sparse
 from ..wording import InputError, Option
 from .arrays import Cohort, Omic
 from .messages import quoted
-from .recognition import LARGEST_LOGARITHM, transform_behind
+from .recognition import LARGEST_LOGARITHM, mostly_whole, transform_behind
 from .scales import Scale
 
 # An omic's codes; None to recognise them; False to take every number for a measurement.
@@ -26,10 +26,11 @@ NINES = re.compile(r"-?99+(\.9+)?|-9")
 LEAST_LEVEL = 4.5
 # A code lies so many standard deviations below a feature's values, and turns up in this share of features.
 FAR_BELOW, SPREAD = 5, 0.02
+MOST_CODED = 0.85
 # Against the usual sample, a failed one detects this share of features: in bulk, and in single cells.
 FEW_DETECTED, FEW_IN_A_CELL = 0.25, 0.02
-# Or it has this share of the reads, and detects fewer for it.
-SHALLOW, FEWER_DETECTED = 0.01, 0.6
+# Or it has this share of the reads, and detects fewer for it or counts only a background.
+SHALLOW, FEWER_DETECTED = 0.01, 0.8
 
 
 @dataclass(frozen=True)
@@ -66,7 +67,11 @@ class Blanks:
 
     @property
     def finds_any(self) -> bool:
-        return bool(len(self.codes) or self.least_detected >= 0 or len(self.plausible))
+        return bool(len(self.codes) or self._finds_failures or len(self.plausible))
+
+    @property
+    def _finds_failures(self) -> bool:
+        return self.least_detected >= 0 or self.least_mean > 0
 
     def apply(self, omic: Omic, *, new: bool = False) -> Omic:
         """The omic with NaN for its codes, and absent where its assay failed."""
@@ -75,19 +80,20 @@ class Blanks:
             (lowest, highest), (low, high) = omic.extremes, self.plausible
             strays = [v for v in (lowest, highest) if _is_nines(v)] + [0.0] * bool(lowest <= 0)
             codes += [float(v) for v in strays if not low <= v <= high and v not in codes]
-        if not omic.present.any() or (not codes and self.least_detected < 0):
+        if not omic.present.any() or not (codes or self._finds_failures):
             return omic
         columns = omic.columns[omic.columns >= 0]
         for positions, part in omic.stored_rows():
             part = part if len(columns) == part.shape[1] else part[:, columns]
             detected, means = _detection(part)
-            shallow = (detected < self.fewer_detected) & (means < self.least_mean)
+            if (shallow := (means < self.least_mean) & (self.least_mean > 0)).any():
+                # Logarithms of a sound assay are low too, and are refused later as other units.
+                whole = ~(_dense(part[shallow]) % 1 > 0).any(axis=1)
+                shallow[shallow] = whole | (detected[shallow] < self.fewer_detected)
             failed[positions] = (detected <= self.least_detected) | shallow
             if codes:
-                dense = part.toarray() if sparse.issparse(part) else part
-                failed[positions] |= (np.isin(dense, np.array(codes, omic.dtype)) | np.isnan(dense)).all(
-                    axis=1
-                )
+                blank = np.isin(dense := _dense(part), np.array(codes, omic.dtype)) | np.isnan(dense)
+                failed[positions] |= blank.all(axis=1)
         return omic.with_blanks(codes, failed & omic.present)
 
 
@@ -179,28 +185,37 @@ def _is_code(value: float, values: np.ndarray) -> bool:
         low, high = np.quantile(others, [0.001, 0.999])
         apart = max(low - value, value - high) > high - low or value < 0 <= others.min()
         # Among whole numbers, a high one that repeats may be an amplification.
-        round_and_far = (
-            repeated and value % 100 == 0 and value > high + 5 * (high - low) and (others % 1).any()
-        )
-        return bool(apart and (_is_nines(value) or round_and_far))
+        far = repeated and value.is_integer() and value > high + 5 * (high - low) and (others % 1).any()
+        return bool(apart and (_is_nines(value) or far))
     if value < 0 and value.is_integer():
         # -1 among copy-number calls is a loss.
-        if others.min() >= 0 and len(np.unique(others[:5000])) >= 20:
+        if others.min() >= 0 and (len(np.unique(others[:5000])) >= 20 or np.median(others) >= 2):
             # It is also log2(0 + 0.5).
             return transform_behind(values) is None
         if repeated and others.min() - value > np.ptp(others) > 0:
             return value <= -9
-    if not repeated or others.min() <= max(value, 0) or coded.mean() > 0.7 or np.median(others) < LEAST_LEVEL:
+    if others.min() <= max(value, 0) or coded.mean() > MOST_CODED or np.median(others) < LEAST_LEVEL:
+        return False
+    if not (repeated or (value == 0 and others.min() >= LEAST_LEVEL)):
+        return False
+    if value == 0 and _is_counted_from_zero(values, others):
         return False
     # A true floor, such as no reads, is where a feature's other values lead up to.
     if others.max() > 2 * LARGEST_LOGARITHM:
-        if value == 0 and others.min() <= 2:
-            return False
         values, value = np.log1p(values.clip(0)), np.log1p(max(value, 0))
     rest = pd.DataFrame(np.where(coded, np.nan, values))
     depths = ((rest.mean() - value) / rest.std().where(rest.count() >= 5)).to_numpy()
     depths = depths[np.nonzero(coded)[1]]
     return bool(np.sum(depths > FAR_BELOW) > np.sum(depths <= FAR_BELOW))
+
+
+def _is_counted_from_zero(values: np.ndarray, positive: np.ndarray) -> bool:
+    """Whether these are copies, reads or reads per million, logged or not, so that zeros are real."""
+    logged = positive.max() <= 2 * LARGEST_LOGARITHM
+    if positive.min() <= (1 if logged else 2) or (mostly_whole(positive) and positive.min() < 100):
+        return True
+    totals = np.nansum(np.exp2(values, dtype=float) - 1 if logged else values, axis=1, dtype=float)
+    return bool(np.mean(np.abs(totals / 1e6 - 1) < 0.01) > 0.9) or transform_behind(values) is not None
 
 
 def _plausible(seen: np.ndarray) -> list[float]:
@@ -218,8 +233,8 @@ def _limits(values: np.ndarray, detected: float, mean: float, *, coded: bool) ->
     (levels, counts), (lower, upper) = np.unique(seen, return_counts=True), np.quantile(seen, [0.1, 0.9])
     neutral = counts.max() > 0.05 * seen.size and np.mean(seen < levels[counts.argmax()]) > 0.02
     if not scale.has_depth and (len(levels) < 20 or neutral or detected < 0.3):
-        # A tumour may well have no mutation, and no change of copy number.
-        return ()
+        # A tumour may well have no mutation, and no change of copy number. But it has some copies.
+        return (-1.0, 0.0, SHALLOW) if levels[0] >= 0 and lower >= 1 else ()
     if detected * width < 6:
         return ()
     amounts = scale.logarithmic or coded or (lower >= 0 and upper > LEAST_LEVEL)
@@ -247,6 +262,10 @@ def _detection(part: Any) -> tuple[np.ndarray, np.ndarray]:
     above = np.count_nonzero(part > np.fmin.reduce(part, axis=1, keepdims=True), axis=1)
     enough = np.where(counts >= 6, counts, np.nan)
     return above / enough, sums / enough
+
+
+def _dense(part: Any) -> np.ndarray:
+    return part.toarray() if sparse.issparse(part) else part
 
 
 def _is_sparse(omic: Omic) -> bool:

@@ -11,12 +11,14 @@ from .disclosure import FEWEST_PATIENTS
 # How far arithmetic upstream may have pushed a value past 0 or 1.
 ROUND_OFF = 1e-6
 LARGEST_LOGARITHM = 30
-NEGATIVE_SHARE = 0.01
+NEGATIVE_SHARE, BACKGROUND_SHARE = 0.01, 0.25
 MANY_CELLS = 1000
 # Of the positive values, so many are whole in counts, and so many even in a quantifier's estimates.
 WHOLE_SHARE, ESTIMATED_SHARE = 0.99, 0.4
-# An omic with hardly a value below this holds intensities.
-LEAST_INTENSITY = 1000
+# An omic with hardly a value below the first holds intensities, or a panel's counts up to the second.
+LEAST_INTENSITY, MOST_COUNTS = 1000, 100_000
+# No count but 0 fills so much of a sample as its ploidy does. A tumour seldom has more mutations in one gene.
+AT_PLOIDY, MOST_MUTATIONS = 0.45, 3
 # The standard deviation of log depth that is worth removing: from whole numbers, from others, and from what
 # only looks like logarithms of counts. Normalised data stays below these.
 SLIGHT_DEPTH, CLEAR_DEPTH, GROSS_DEPTH = 0.1, 0.15, 0.25
@@ -53,10 +55,11 @@ def recognise(omic: Omic, values: np.ndarray) -> str:
         counts = TRANSFORMS[kind].undone(_thinned(values).astype(float)) - pseudo_count(kind, values)
         if depth_spread(counts) > CLEAR_DEPTH and _of_amounts(counts.round(), len(counts)) == "counts":
             return kind
-    # Subtracting a background leaves a few intensities below zero.
-    if (seen < -ROUND_OFF).mean() >= NEGATIVE_SHARE:
-        return "linear"
-    if (kind := _of_amounts(values, omic.present.sum())) != "linear" or _mostly_whole(seen, WHOLE_SHARE):
+    # Subtracting a background leaves a few intensities below zero, and more of a panel's counts.
+    if (negative := (seen < -ROUND_OFF).mean()) >= NEGATIVE_SHARE:
+        slight = negative < negative_share(omic) and -np.quantile(seen, 0.002) < np.median(seen)
+        return "counts" if slight and depth_spread(values) > CLEAR_DEPTH else "linear"
+    if (kind := _of_amounts(values, omic.present.sum())) != "linear" or mostly_whole(seen):
         return kind
     # Logarithms of counts that were scaled by gene length leave no whole numbers, only their zeros.
     zeros = lowest == 0 and np.mean(seen == 0) > 0.001 and 8 < np.quantile(seen, 0.999) < LARGEST_LOGARITHM
@@ -64,10 +67,15 @@ def recognise(omic: Omic, values: np.ndarray) -> str:
     return "log2_counts" if deep else "linear"
 
 
+def negative_share(omic: Omic) -> float:
+    """How many of an omic's counts may be negative. High ones are no logarithms or z-scores in disguise."""
+    return BACKGROUND_SHARE if omic.extremes[1] > LEAST_INTENSITY else NEGATIVE_SHARE
+
+
 def transform_behind(values: np.ndarray) -> str | None:
     """The transform whose inverse gives whole numbers, if any does."""
     values = _thinned(values)
-    if not (seen := values[~np.isnan(values)]).size or _mostly_whole(seen, WHOLE_SHARE):
+    if not (seen := values[~np.isnan(values)]).size or mostly_whole(seen):
         return None
     smallest = _smallest(seen)
     shares = {kind: _on_lattice(smallest, kind, pseudo_count(kind, seen)) for kind in TRANSFORMS}
@@ -95,25 +103,29 @@ def _of_amounts(values: np.ndarray, n_samples: int) -> str:
     median, upper, tail = np.quantile(seen, [0.5, 0.9, 0.999])
     peaks = np.sort(np.fmax.reduce(values, axis=1, initial=0))
     top = peaks[-min(FEWEST_PATIENTS, -(-len(peaks) // 4))]
-    whole, tail = _mostly_whole(positive, WHOLE_SHARE), min(tail, top)
+    whole, tail = mostly_whole(positive), min(tail, top)
     skewed = tail >= max(LARGEST_LOGARITHM, 20 * median)
     if np.mean(positive < LEAST_INTENSITY) < 0.01:
+        if median < MOST_COUNTS and depth_spread(values) > (SLIGHT_DEPTH if whole else GROSS_DEPTH):
+            return "counts"
         return "log" if skewed or top >= 30 * median else "linear"
     # Copy number gathers near the ploidy, whatever a few amplifications reach.
-    if 1 <= median <= 8 and upper <= 3 * median and np.mean(seen == 0) < 0.1 and (whole or not skewed):
+    narrow = upper <= 3 * median and np.mean(seen == 0) < 0.1 and (whole or not skewed)
+    if 1 <= median <= 8 and (narrow or (whole and _share_at_median(values) > AT_PLOIDY)):
+        return "linear"
+    # The burden of a few hypermutated tumours is no depth.
+    if whole and np.median(peaks) <= MOST_MUTATIONS and n_samples < MANY_CELLS:
         return "linear"
     # Estimated counts are whole where reads map uniquely. A few mixed measures may have whole columns too.
-    if whole or (
-        values.shape[1] >= 10 and (positive == 1).any() and _mostly_whole(positive, ESTIMATED_SHARE)
-    ):
+    if whole or (values.shape[1] >= 10 and (positive == 1).any() and mostly_whole(positive, ESTIMATED_SHARE)):
         # Chromatin peaks seldom count high, but higher than genotypes.
         sparse = median == 0 and top >= 5 and n_samples >= MANY_CELLS
         if sparse or top >= max(LARGEST_LOGARITHM, 30 * median):
             return "counts"
         # Percentages are no counts.
         return "counts" if tail >= 8 and top != 100 and depth_spread(values) > SLIGHT_DEPTH else "linear"
-    # Counts are fitted with a pseudo-count of 1, which would flatten small amounts.
-    if (skewed or tail > 100) and np.median(positive) >= 5 and depth_spread(values) > CLEAR_DEPTH:
+    # Counts are fitted with a pseudo-count of 1, which would flatten small amounts. Percentages overshoot.
+    if (skewed or tail > 200) and np.median(positive) >= 5 and depth_spread(values) > CLEAR_DEPTH:
         return "counts"
     return "log" if skewed else "linear"
 
@@ -152,6 +164,13 @@ def _thinned(values: np.ndarray) -> np.ndarray:
     return values[np.argsort(np.nansum(values, axis=1))[:: -(-len(values) // MOST_ROWS)]]
 
 
+def _share_at_median(values: np.ndarray) -> float:
+    """How many of the usual sample's values equal its median."""
+    values = _thinned(values)
+    at_median = values == np.nanmedian(values, axis=1, keepdims=True)
+    return float(np.median(at_median.sum(axis=1) / (~np.isnan(values)).sum(axis=1)))
+
+
 def _smallest(seen: np.ndarray) -> np.ndarray:
     """The values just above the floor, where rounding blurs counts least. Whole ones would prove nothing."""
     above = np.sort(seen[(seen > seen.min()) & (seen != np.round(seen))]).astype(float)
@@ -167,5 +186,5 @@ def _on_lattice(smallest: np.ndarray, kind: str, pseudo: float) -> float:
     )
 
 
-def _mostly_whole(values: np.ndarray, share: float) -> bool:
+def mostly_whole(values: np.ndarray, share: float = WHOLE_SHARE) -> bool:
     return bool(np.mean(values == np.round(values)) >= share)

@@ -10,7 +10,7 @@ from ..wording import Argument, InputError
 from .arrays import Omic
 from .disclosure import FEWEST_PATIENTS
 from .messages import first_entry, quoted
-from .recognition import NEGATIVE_SHARE, ROUND_OFF, TRANSFORMS, pseudo_count, recognise
+from .recognition import ROUND_OFF, TRANSFORMS, negative_share, pseudo_count, recognise
 
 KINDS = ("linear", "log", "counts", "proportion", "binary", *TRANSFORMS)
 # New patients overshoot a range that was set on others, as min-max scaling sets it.
@@ -134,7 +134,7 @@ class Scale:
             if outside.any() and not example:
                 example = first_entry(block, outside, samples, omic.features[columns])
             n_outside, n_measured = n_outside + outside.sum(), n_measured + (~np.isnan(block)).sum()
-        if n_outside > (NEGATIVE_SHARE if self.has_depth else OVERSHOOT_SHARE) * n_measured:
+        if n_outside > (negative_share(omic) if self.has_depth else OVERSHOOT_SHARE) * n_measured:
             raise InputError(
                 f"Omic {name!r} is on the {self.kind!r} scale, which cannot hold {example}. "
                 "Give it in the units of the training data, or fit with ",

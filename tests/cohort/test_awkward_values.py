@@ -48,6 +48,7 @@ WITH_DEPTH = {
     "one fraction": (with_value(COUNTS, 0.5), "counts"),
     "one negative": (with_value(COUNTS, -0.5), "counts"),
     "panel": (PANEL, "counts"),
+    "a panel of high counts": (PANEL * 30 + 1, "counts"),
     "estimated panel": (PANEL * rng.lognormal(0, 0.02, PANEL.shape), "counts"),
     "log2": (np.log2(COUNTS + 1), "log2_counts"),
     "log2, rounded": (np.log2(COUNTS + 1).round(2), "log2_counts"),
@@ -62,6 +63,9 @@ WITHOUT = {
     "copy number": (COPIES, "linear"),
     "one amplification": (with_value(COPIES, 90), "linear"),
     "recurrent amplification": (with_value(COPIES, 120, np.s_[:12, :10]), "linear"),
+    "copy number of a panel of drivers": (with_value(COPIES[:, ::20], 70, np.s_[::2, :5]), "linear"),
+    "many deep deletions": (with_value(COPIES * (np.arange(400) % 8 > 0), 90, np.s_[:6, 1:6]), "linear"),
+    "hypermutated tumours": (with_value(np.eye(N, 300), 1 + np.arange(300) // 7, np.s_[:6]), "linear"),
     "logged copy number": (np.log2(COPIES + 1), "linear"),
     "mutations and one wild count": (with_value(rng.poisson(0.05, (N, 300)), 90), "linear"),
     "percentages": ((100 * rng.beta(0.5, 0.5, (N, 300))).round(), "linear"),
@@ -85,6 +89,14 @@ def test_counts_in_any_form_lose_their_depth(values, kind):
     )
 
 
+def test_counts_less_a_background_are_counts():
+    found = om.pp.check(cohort(a=COUNTS - 4.3, b=OTHER))
+    assert found.omics["scale"].tolist() == ["counts", "linear"]
+    assert np.isfinite(
+        om.tl.ism(mdata := cohort(a=COUNTS - 4.3, b=OTHER), n_components=3).transform(mdata)
+    ).all()
+
+
 @pytest.mark.parametrize(("values", "kind"), WITHOUT.values(), ids=WITHOUT)
 def test_what_is_no_count_keeps_its_level(values, kind):
     assert Scale.learn(values).kind == kind
@@ -100,6 +112,8 @@ CODED = {
     "1000 among ratios": (LOG_INTENSITY - 24, 1000),
     "9999": (LOG_INTENSITY, 9999),
     "-1 among betas": (1 / (1 + np.exp(24 - LOG_INTENSITY)), -1),
+    "888 among ratios": (LOG_INTENSITY - 24, 888),
+    "-1 among copies": (COPIES[:, :200], -1),
     "-9 among genotypes": (rng.binomial(2, 0.3, LOST.shape), -9),
 }
 
@@ -112,10 +126,24 @@ def test_a_code_is_a_gap_and_is_counted(values, code):
     assert f"{LOST.sum():,} values of {code}" in repr(coded)
 
 
+@pytest.mark.parametrize("lost", [np.arange(N * 200).reshape(N, 200) == 7, ~LOST & ~LOST[::-1]])
+def test_zero_among_log_intensities_is_a_code_however_rare_or_common(lost):
+    found = om.pp.check(cohort(a=np.where(lost, 0, LOG_INTENSITY), b=OTHER))
+    assert found.omics.loc[0, "n_coded"] == lost.sum()
+
+
+# Genes that are high in some classes and off in another.
+SILENCED = (COUNTS + 30) * np.where((np.arange(400) % 15 == CLASSES[:, None]), 0, 1)
+PER_MILLION = 1e6 * SILENCED / SILENCED.sum(axis=1, keepdims=True)
 REAL = {name: values for name, (values, _) in (WITH_DEPTH | WITHOUT).items()} | {
     "calls, some without change": with_value(rng.choice([-2, -1, 0, 0, 0, 1], (N, 99)), 0, 3),
     "ratios, some without change": with_value(biology(200) * LOST, 0, 3),
     "deep deletions at a cap": np.where(LOST, -1.293, rng.normal(0, 0.1, LOST.shape)),
+    "silenced genes": SILENCED,
+    "silenced genes, logged": np.log2(SILENCED + 1),
+    "silenced genes per million": PER_MILLION,
+    "silenced genes per million, logged": np.log2(PER_MILLION + 1),
+    "deep deletions in polyploid tumours": np.where(LOST, 0, COPIES[:, :200] % 2 + 5),
     "allele fractions": with_value(rng.random(LOST.shape) * LOST, 0, 3),
     "logged cells": np.log1p(rng.poisson(0.2, (N, 300)) * 2 / DEPTH),
 }
@@ -159,6 +187,8 @@ FAILED = {
     "no reads": (COUNTS, 0),
     "a few reads": (COUNTS, rng.binomial(COUNTS[3], 5e-4)),
     "logs of a few reads": (np.log2(COUNTS + 1), np.log2(rng.binomial(COUNTS[3], 2e-4) + 1)),
+    "only a panel's background": (PANEL * 3, 1 + np.arange(40) % 7),
+    "no copy of anything": (COPIES, 0),
     "few proteins": (np.where(LOST, 0, LOG_INTENSITY), LOG_INTENSITY[3] * (rng.random(200) < 0.05)),
     "only a code": (LOG_INTENSITY, -999),
     "filled with zeros": (biology(200), 0),
