@@ -1,11 +1,18 @@
 """Clinical columns, wherever a MuData keeps them, as numbers or as classes."""
 
+import logging
+import re
+from collections.abc import Sequence
+
 import numpy as np
 import pandas as pd
 from mudata import MuData
 
 from ..wording import NAN, InputError, Words
 from .messages import quoted
+from .spellings import respellings, spelt_like
+
+log = logging.getLogger("omidient")
 
 # How spreadsheets, R and TCGA write that a value is unknown, in lower case.
 UNKNOWN = frozenset(
@@ -32,8 +39,25 @@ UNKNOWN = frozenset(
 }
 
 
-def sample_column(mdata: MuData, name: str) -> pd.Series:
-    """Return a column in `mdata.obs_names` order: from the global `obs`, or else joined from the omics."""
+def sample_column(mdata: MuData, name: str, *, verbatim: bool = False) -> pd.Series:
+    """Return a column in `mdata.obs_names` order, with each class in its commonest spelling.
+
+    Ordered categories, like any column that is read `verbatim`, stay as they are.
+    """
+    column = _stored_column(mdata, name)
+    if verbatim or pd.api.types.is_numeric_dtype(column) or getattr(column.dtype, "ordered", False):
+        return column
+    if not (respelt := respellings(column)):
+        return column
+    log.info(f"In column {name!r}, read {quoted(respelt, 3)} as {quoted(respelt.values(), 3)}.")
+    merged = column.astype(object).replace(respelt)
+    if isinstance(column.dtype, pd.CategoricalDtype):
+        return merged.astype(pd.CategoricalDtype(column.cat.categories.drop(list(respelt))))
+    return merged
+
+
+def _stored_column(mdata: MuData, name: str) -> pd.Series:
+    """From the global `obs`, or else joined from the omics."""
     # An .h5mu file cannot hold a column such as ER/PR, and stores it as ER_PR.
     for spelling in (name, name.replace("/", "_")):
         if spelling in mdata.obs:
@@ -59,17 +83,30 @@ def has_column(mdata: MuData, name: str) -> bool:
     )
 
 
+def words_of(name: str) -> list[str]:
+    """The words of a column's name, in lower case.
+
+    >>> words_of("isAlive_5.years")
+    ['is', 'alive', 'years']
+    """
+    return re.findall("[a-z]+", re.sub("(?<=[a-z])(?=[A-Z])", " ", name).lower())
+
+
 def holds_numbers(column: pd.Series) -> bool:
     """Whether a column is a quantity. Categories, text and TRUE/FALSE are labels."""
     kind = pd.api.types.infer_dtype(column, skipna=True)
     return kind in ("integer", "floating", "mixed-integer-float", "decimal")
 
 
-def as_classes(column: pd.Series) -> pd.Categorical:
-    """The labels that occur, as text, in the order of the categories or else sorted; NA is unknown."""
+def as_classes(column: pd.Series, like: Sequence[str] = ()) -> pd.Categorical:
+    """The labels that occur, as text, in the order of the categories or else sorted; NA is unknown.
+
+    Those that are only another spelling of a class in `like`, such as a model's, are written as that is.
+    """
     labels = pd.Categorical(column).remove_unused_categories()
     # A gap turns a column of whole numbers into floats.
     names = [str(int(c) if isinstance(c, float) and c.is_integer() else c).strip() for c in labels.categories]
+    names = spelt_like(names, list(like)) if like else names
     kept = pd.Index([name for name in dict.fromkeys(names) if name.lower() not in UNKNOWN], dtype=object)
     codes = np.append(kept.get_indexer(pd.Index(names, dtype=object)), -1)[labels.codes]
     return pd.Categorical.from_codes(codes, kept, ordered=labels.ordered)

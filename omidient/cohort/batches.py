@@ -1,5 +1,7 @@
 """The batch of each sample, for a fit that removes batch effects and for the patients that it places."""
 
+from collections.abc import Sequence
+
 import pandas as pd
 from mudata import MuData
 
@@ -29,7 +31,7 @@ def known_batches(mdata: MuData, column: str, known: list[str]) -> pd.Series:
     except ValueError as error:
         need = f"The model removes the effect of {column!r}, so it needs each sample's: {quoted(known, 20)}."
         raise InputError(f"{need} {error}") from None
-    labels = _labels(mdata, column)
+    labels = _labels(mdata, column, known)
     if unknown := [name for name in labels.cat.categories if name not in known]:
         raise InputError(
             f"The model has not seen the batch {quoted(unknown)} of {column!r}, so it cannot remove its "
@@ -40,8 +42,8 @@ def known_batches(mdata: MuData, column: str, known: list[str]) -> pd.Series:
     return labels.cat.set_categories(known)
 
 
-def _labels(mdata: MuData, column: str) -> pd.Series:
-    labels = pd.Series(as_classes(sample_column(mdata, column)), mdata.obs_names, name=column)
+def _labels(mdata: MuData, column: str, known: Sequence[str] = ()) -> pd.Series:
+    labels = pd.Series(as_classes(sample_column(mdata, column), known), mdata.obs_names, name=column)
     if labels.isna().any():
         raise InputError(
             f"The batch {column!r} is unknown for {quoted(labels.index[labels.isna()])}. "

@@ -60,7 +60,7 @@ class Covariates:
             if not levels:
                 terms[name] = as_numeric(column)
                 continue
-            codes = as_classes(column).set_categories(levels).codes
+            codes = as_classes(column, levels).set_categories(levels).codes
             for code, level in enumerate(levels[1:], start=1):
                 terms[f"{name}={level}"] = np.where(codes < 0, np.nan, codes == code)
         return pd.DataFrame(terms, index=mdata.obs_names, dtype=float)

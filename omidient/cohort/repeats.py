@@ -17,8 +17,11 @@ PANEL, MAX_SCORE = 400, 3
 WIDE, LEAST_SHARED = 100, 0.6
 # A group larger than this share of the cohort, within these bounds, may be a subtype and is no subject.
 GROUP_SHARE, LARGEST_GROUP = 1 / 16, (4, 20)
+# So many groups, of at most so many samples on average, are patients sooner than kinds of tumour.
+MANY_GROUPS, FEW_EACH = 15, 6
+NEARLY_ALL = 0.9
 # The drop in correlation from a group to the next sample: as it is, and as a share of what is left to 1.
-SHARP, CLEAR, FAINT = (0.25, 0.4), (0.15, 0.25), (0.1, 0.2)
+SHARP, CLEAR, FAINT, SLIGHT = (0.25, 0.4), (0.15, 0.25), (0.1, 0.2), (0.06, 0.06)
 # The shares of samples in sharp, or in clear groups, that tell repeats from the odd pair of like tumours.
 SHARP_SHARE, CLEAR_SHARE, FEWEST_GROUPS = 0.08, 0.4, 4
 # The squared distance within a group, against that of other samples from their nearest.
@@ -48,7 +51,7 @@ class Likeness:
         has, factors = (lengths > 0) * weights, weights / (lengths + 1e-9)
         profiles = np.hstack([part * own[:, None] for part, own in zip(parts, factors.T, strict=True)])
         spread = (lengths**2 / [part.shape[1] for part in parts] * has).sum(axis=1) / (has.sum(axis=1) + 1e-9)
-        width, found = int(np.clip(GROUP_SHARE * n, *LARGEST_GROUP)), []
+        width, found = int(np.clip(max(GROUP_SHARE * n, min(n / FEW_EACH, FEW_EACH)), *LARGEST_GROUP)), []
         for rows in blocks(n, n):
             shared = np.maximum(has[rows] @ has.T, LEAST_SHARED * np.square(weights).sum())
             alike = profiles[rows] @ profiles.T / shared
@@ -80,6 +83,11 @@ class Likeness:
             links = links + (self.links((0, 0)) > 0.6 * np.median(links.data))
         return connected_components(links, directed=False)[1]
 
+    def faint_groups(self) -> np.ndarray | None:
+        """Like `groups`, for a likeness that only counts because nearly every sample has it."""
+        groups = connected_components(self.links(SLIGHT), directed=False)[1]
+        return groups if is_a_design(groups) else None
+
     def _are_common(self, drop: tuple[float, float], share: float) -> bool:
         groups = connected_components(self.links(drop), directed=False)[1]
         distance = self.spread * (1 - self.correlation[:, 0])
@@ -90,6 +98,18 @@ class Likeness:
         # Rare subtypes stand apart too, but their members are no nearer than those of a common one.
         rivals = distance[self.links(FAINT).sum(axis=1) == 0]
         return len(rivals) < len(groups) / 2 or np.median(distance[grouped]) < NEARER * np.median(rivals)
+
+
+def are_many_and_small(groups: np.ndarray, many: int) -> bool:
+    sizes = np.bincount(groups)
+    return bool((sizes > 1).sum() >= many and sizes[sizes > 1].mean() <= FEW_EACH)
+
+
+def is_a_design(groups: np.ndarray) -> bool:
+    """Whether nearly every sample is in one of many small groups, as it seldom is unless planned."""
+    return bool(np.mean(np.bincount(groups)[groups] > 1) >= NEARLY_ALL) and are_many_and_small(
+        groups, MANY_GROUPS
+    )
 
 
 def repeated_pairs(cohort: Cohort) -> pd.DataFrame:

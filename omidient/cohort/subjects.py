@@ -1,7 +1,5 @@
 """Whom each sample was taken from. A subject's samples share every fold and permutation."""
 
-import re
-from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import Literal, Self
 
@@ -12,22 +10,22 @@ from mudata import MuData
 from ..wording import Argument, InputError, Message, Option
 from .annotations import as_classes, holds_numbers, sample_column
 from .arrays import Cohort
-from .repeats import MOST_SAMPLES, Likeness
+from .repeats import FEW_EACH, MOST_SAMPLES, Likeness, are_many_and_small, is_a_design
+from .status import is_unknown
+from .subject_names import Naming, naming, participants, stems, without_specimen
 
 # A column's name; None to find out; False to take every sample for a subject of its own.
 SubjectOption = str | Literal[False] | None
 # The column that needs no naming. A MultiAssayExperiment's sampleMap arrives in it.
 SUBJECT_COLUMN = "omidient_subject"
-BARCODES, PROFILES = "TCGA barcodes", "near-identical profiles"
-FEWEST_SUBJECTS, MANY_SUBJECTS, MANY_GROUPS = 5, 8, 15
-# Samples for each subject: more are cells of a donor, and only a few are told from classes by their size.
-MOST_EACH, FEW_EACH = 25, 4
-EXPLAINED = 0.7
-_NAME = re.compile(
-    r"(^|[.:]|bcr_)(patient|u?subj(ect)?|participant|donor|individual|person|case|animal|mouse|pt)s?"
-    r"(\W\d+)?[\W_]?(id|no|nr|number|code|barcode|name|identifier|submitter_id)?$"
-)
-_PARTICIPANT = re.compile(r"^(TCGA[-._]\w\w[-._][A-Z0-9]{4})(?![A-Z0-9])")
+BARCODES, IDS, PROFILES = "TCGA barcodes", "the samples' ids", "near-identical profiles"
+FEWEST_SUBJECTS, MANY_SUBJECTS = 5, 8
+# Samples for each subject: more are cells of a donor.
+MOST_EACH = 25
+# Fewer ids than this share may differ only in a last T or N by chance.
+PAIRED_SHARE = 0.1
+# The share of nearest neighbours that a column must explain; and one that is laid out as a study of biopsies.
+EXPLAINED, EXPLAINED_BY_DESIGN = 0.7, 0.25
 
 
 @dataclass(frozen=True)
@@ -45,7 +43,12 @@ class Subjects:
 
     @classmethod
     def in_column(cls, mdata: MuData, column: str, samples: pd.Index) -> Self:
-        return cls.of(samples, np.asarray(as_classes(sample_column(mdata, column).reindex(samples))), column)
+        ids = sample_column(mdata, column, verbatim=True).reindex(samples)
+        return cls.of(samples, np.asarray(as_classes(ids.mask(is_unknown(ids)))), column)
+
+    @property
+    def count(self) -> int:
+        return int(self.labels.nunique() + self.labels.isna().sum())
 
     @property
     def codes(self) -> np.ndarray:
@@ -61,9 +64,9 @@ class Subjects:
 
     def describe(self) -> Message:
         """A sentence on subjects that were not asked for, with the way to overrule it."""
-        how = self.source if self.source in (BARCODES, PROFILES) else f"the column {self.source!r}"
+        how = self.source if self.source in (BARCODES, IDS, PROFILES) else f"the column {self.source!r}"
         return Message(
-            f"Going by {how}, the {len(self.labels):,} samples are of {self.codes.max() + 1:,} subjects. A "
+            f"Going by {how}, the {len(self.labels):,} samples are of {self.count:,} subjects. A "
             "subject's samples share every fold and test. ",
             "Name the column of patients in ",
             Argument("subject"),
@@ -96,62 +99,72 @@ def find_subjects(mdata: MuData, subject: SubjectOption = None, cohort: Cohort |
         return Subjects.of(samples)
     if subject or SUBJECT_COLUMN in mdata.obs:
         return Subjects.in_column(mdata, subject or SUBJECT_COLUMN, samples)
-    participants = samples.astype(str).str.upper().str.extract(_PARTICIPANT, expand=False)
-    by_barcode = Subjects.of(samples, np.asarray(participants.str.replace("[._]", "-", regex=True)), BARCODES)
-    if by_barcode.source:
-        return by_barcode
-    if named := next(_columns(mdata, samples, named=True), None):
-        return named
+    columns = _columns(mdata, samples)
+    named = [column for column in columns if naming(column.source) >= Naming.WORD]
+    told = [
+        Subjects.of(samples, np.asarray(participants(samples)), BARCODES),
+        *sorted(named, key=lambda column: (-naming(column.source), -column.count)),
+    ]
+    paired = Subjects.of(samples, np.asarray(without_specimen(samples)), IDS)
+    told += [paired] * bool(paired.labels.count() >= max(FEWEST_SUBJECTS, PAIRED_SHARE * len(samples)))
+    if found := next((subjects for subjects in told if subjects.source), None):
+        return found
+    return Subjects.of(samples) if cohort is None else _by_profiles(cohort, columns)
+
+
+def _columns(mdata: MuData, samples: pd.Index) -> list[Subjects]:
+    """The columns whose values repeat as patients' ids would."""
+    found = []
+    for name in sorted({str(column) for part in (mdata, *mdata.mod.values()) for column in part.obs}):
+        try:
+            column = sample_column(mdata, name, verbatim=True)
+        except ValueError:
+            continue
+        if holds_numbers(column) and (column.dropna() % 1).any():
+            continue
+        fewest = FEWEST_SUBJECTS if naming(name) >= Naming.ID else MANY_SUBJECTS
+        if fewest <= (levels := column.nunique()) < column.count() <= MOST_EACH * levels:
+            found.append(Subjects.in_column(mdata, name, samples))
+    return [subjects for subjects in found if subjects.source]
+
+
+def _by_profiles(cohort: Cohort, columns: list[Subjects]) -> Subjects:
+    """The column that explains which samples are alike, or else the groups that they form."""
+    samples, nobody = cohort.samples, Subjects.of(cohort.samples)
     # In order of name, so that ties fall the same way.
-    order = samples.argsort() if len(samples) <= MOST_SAMPLES else None
-    if cohort is None or order is None or not (likeness := Likeness.of(cohort.take(order))):
-        return Subjects.of(samples)
-    nearest, groups = likeness.nearest[:, 0], likeness.groups()
+    if len(samples) > MOST_SAMPLES or not (likeness := Likeness.of(cohort.take(order := samples.argsort()))):
+        return nobody
+    plain, by_id = likeness.groups(), Subjects.of(samples, np.asarray(stems(samples)), IDS)
     explaining = [
-        (share, column.codes.max(), column.source, column)
-        for column in _columns(mdata, samples, named=False)
-        if (share := _share_explained(column.codes[order], nearest, groups)) >= EXPLAINED
+        (round(share, 1), column.source != IDS, naming(column.source), column.count, column.source, column)
+        for column in columns + [by_id] * (by_id.count >= MANY_SUBJECTS and bool(by_id.source))
+        if (share := _share_explained(column.codes[order], likeness.nearest[:, 0], plain))
     ]
     if explaining:
-        return max(explaining, key=lambda found: (round(found[0], 1), *found[1:3]))[-1]
-    if groups is None:
-        return Subjects.of(samples)
+        best = max(explaining, key=lambda found: found[:-1])[-1]
+        # A batch or a kind of tumour accounts for a faint likeness.
+        return nobody if plain is None and naming(best.source) == Naming.OTHER else best
+    if (groups := likeness.faint_groups() if plain is None else plain) is None:
+        return nobody
     first = samples[order].to_numpy()[np.unique(groups, return_index=True)[1]]
     return Subjects.of(samples, first[groups][order.argsort()], PROFILES)
 
 
-def _columns(mdata: MuData, samples: pd.Index, *, named: bool) -> Iterator[Subjects]:
-    """The columns whose values repeat as patients' ids would: those that are called so, or the others."""
-    for name in sorted({str(column) for part in (mdata, *mdata.mod.values()) for column in part.obs}):
-        if named != bool(_NAME.search(re.sub("(?<=[a-z])(?=[A-Z])", "_", name).lower())):
-            continue
-        try:
-            column = sample_column(mdata, name)
-        except ValueError:
-            continue
-        count, levels = column.count(), column.nunique()
-        if not named and holds_numbers(column) and (column.dropna() % 1).any():
-            continue
-        repeats = (FEWEST_SUBJECTS if named else MANY_SUBJECTS) <= levels < count <= MOST_EACH * levels
-        if repeats and (found := Subjects.in_column(mdata, name, samples)).source:
-            yield found
-
-
 def _share_explained(codes: np.ndarray, nearest: np.ndarray, groups: np.ndarray | None) -> float:
-    """How many of the samples that repeat have their nearest neighbour under the same value of a column."""
-    sizes, same = np.bincount(codes), codes[nearest] == codes
-    shared = sizes[codes] > 1
+    """How many of the samples that repeat have their nearest neighbour under the same code; 0 if too few."""
+    same = codes[nearest] == codes
+    share = same[np.bincount(codes)[codes] > 1].mean()
     if groups is not None:
-        repeated = np.bincount(groups)[groups] > 1
-        return min(same[repeated].mean(), same[shared].mean())
-    # Without plain repeats, only many small groups tell patients from kinds of tumour.
-    return (
-        same[shared].mean() if (sizes > 1).sum() >= MANY_GROUPS and sizes[sizes > 1].mean() <= FEW_EACH else 0
-    )
+        share = min(share, same[np.bincount(groups)[groups] > 1].mean())
+    elif is_a_design(codes) and np.bincount(codes).max() <= FEW_EACH:
+        return share if share >= EXPLAINED_BY_DESIGN else 0
+    elif not are_many_and_small(codes, MANY_SUBJECTS):
+        return 0
+    return share if share >= EXPLAINED else 0
 
 
 def require_enough_subjects(subjects: Subjects) -> None:
-    if subjects.source and (count := subjects.codes.max() + 1) < FEWEST_SUBJECTS:
+    if subjects.source and (count := subjects.count) < FEWEST_SUBJECTS:
         raise InputError(
             f"{subjects.source!r} names only {count} subject(s), and a fit needs {FEWEST_SUBJECTS}. "
             "Name the column of patients in ",

@@ -1,14 +1,13 @@
 """From clinical columns as text to the types that an .h5mu file can hold."""
 
 import re
-import unicodedata
 import warnings
-from collections import Counter
 
 import numpy as np
 import pandas as pd
 
 from ..cohort import UNKNOWN, quoted
+from ..cohort.spellings import respellings
 from .cells import Table
 from .choices import Choices, report
 from .h5mu import storable_names
@@ -16,10 +15,6 @@ from .numbers import NumberFormat, evident_decimal, is_number, is_text
 
 # Codes that a number would not give back: 007, or more digits than a float holds.
 _CODE = re.compile(r"0\d+|\d{16,}")
-# In ids and in genotypes such as Aa, letter case may tell two things apart.
-_ID_COLUMN = re.compile(r"(?:^|[\W_])(?i:id)$|[a-z]I[Dd]$|(?i:barcode)")
-_HETEROZYGOUS = re.compile(r"(?=[A-Z][a-z])(?i:(.)\1)")
-_MOST_CLASSES = 100
 
 
 def typed(cells: pd.DataFrame, table: Table, choices: Choices, *, warn: bool = True) -> pd.DataFrame:
@@ -56,32 +51,11 @@ def _typed(column: pd.Series, table: Table, decimal: str | None, choices: Choice
                 "To use it as a number, replace those with numbers or NA.",
                 stacklevel=2,
             )
-    if "spellings" not in choices.verbatim and (respelt := _respellings(column[~missing])):
+    respelt = respellings(column := column.mask(missing))
+    if "spellings" in choices.verbatim:
+        # Analyses leave the spellings of ordered categories alone.
+        return column.astype(pd.CategoricalDtype(ordered=bool(respelt)))
+    if respelt:
         changes = f"{quoted(respelt, most=3)} as {quoted(respelt.values(), most=3)}"
         report(table.path, f"in column {column.name!r}, read {changes}.", undo="spellings")
-        column = column.map(lambda cell: respelt.get(cell, cell))
-    return column.mask(missing).astype("category")
-
-
-def _respellings(labels: pd.Series) -> dict[str, str]:
-    """Map each class to the commonest one that differs from it only in its way of writing."""
-    counts = Counter(labels.tolist())
-    if len(counts) > _MOST_CLASSES or _ID_COLUMN.search(str(labels.name)):
-        return {}
-    if any(map(_HETEROZYGOUS.fullmatch, counts)):
-        return {}
-    usual: dict[str, str] = {}
-    spelling = {
-        label: usual.setdefault(_class_key(label), label)
-        for label in sorted(counts, key=lambda label: (-counts[label], label))
-    }
-    return {label: new for label, new in spelling.items() if label != new}
-
-
-def _class_key(label: str) -> str:
-    """A class without its letter case, its spaces and a closing full stop.
-
-    >>> _class_key("Stage  II.") == _class_key("stageII"), _class_key("1 2") == _class_key("12")
-    (True, False)
-    """
-    return re.sub(r"(?<!\d) | (?!\d)|(?<=[^\W\d])\.$", "", unicodedata.normalize("NFKC", label)).casefold()
+    return column.replace(respelt).astype("category")

@@ -60,7 +60,7 @@ def _digests(mdata: MuData, what: Input) -> np.ndarray:
     if what.kind == "samples":
         return np.zeros(mdata.n_obs, np.uint64)
     if what.kind == "column":
-        return column_digests(sample_column(mdata, what.name))
+        return column_digests(sample_column(mdata, what.name, verbatim=True))
     if what.kind == "omic":
         return row_digests(align(mdata, omics=[what.name], layer=what.layer or None).omics[what.name])
     array: Any = mdata.obsm[what.name]

@@ -96,6 +96,11 @@ def test_covariates_of_new_samples_keep_the_training_coding(with_columns):
         ("alive", ["Dead", "Alive", "Unknown"]),
         ("DFS_STATUS", ["Recurred/Progressed", "DiseaseFree", "Not Reported"]),
         ("DSS_STATUS", ["1:DEAD WITH TUMOR", "0:ALIVE OR DEAD TUMOR FREE", "[Not Available]"]),
+        ("Alive_at_last_followup", ["No", "Yes", "Not Recorded"]),
+        ("no_relapse", [0, 1, None]),
+        ("status", ["0:DECEASED", "1:LIVING", "--"]),
+        ("status", ["DOD", "Alive with disease", "Indeterminate"]),
+        ("PFS", ["Progression or death", "NED", "."]),
         ("RFS", ["Recurred", "Not Recurred", "not reported"]),
         ("progression_free_survival_event", ["1.0", "0.0", "Not Applicable"]),
     ],
@@ -105,7 +110,38 @@ def test_flags_and_words_give_the_right_events(with_columns, column, values):
     np.testing.assert_array_equal(outcome.events, [1, 0, np.nan])
 
 
-@pytest.mark.parametrize("column", ["cens", "censOS", "os.censor", "disease_free"])
+@pytest.mark.parametrize(
+    "column", ["cens", "censOS", "os.censor", "disease_free", "alive_status", "dead_or_alive"]
+)
 def test_a_name_that_is_used_both_ways_is_refused(with_columns, column):
     with pytest.raises(ValueError, match=f"named '{column}', 1 may mean censored"):
         read_outcome(with_columns(time=[1, 2, 3], **{column: [1, 0, 0]}), ("time", column))
+
+
+def test_yes_under_survival_is_refused(with_columns):
+    with pytest.raises(ValueError, match="named 'survival'"):
+        read_outcome(with_columns(time=[1, 2, 3], survival=["Yes", "No", "No"]), ("time", "survival"))
+
+
+SPELLINGS = ["Luminal A", "luminal a", "LuminalA ", "Luminal A", "Basal", None]
+
+
+@pytest.mark.parametrize("kept", [list, pd.Categorical])
+def test_spellings_of_a_class_are_one_class(with_columns, kept):
+    outcome = read_outcome(mdata := with_columns(y=kept(SPELLINGS)), "y")
+    assert outcome.classes == ["Basal", "Luminal A"]
+    assert_array_equal(outcome.values, [1, 1, 1, 1, 0, np.nan])
+    assert mdata.obs["y"].nunique() == 4
+
+
+@pytest.mark.parametrize("values", [pd.Categorical(SPELLINGS, ordered=True), ["AA", "Aa", "aa", "aA"]])
+def test_ordered_categories_and_genotypes_keep_their_spellings(with_columns, values):
+    assert len(read_outcome(with_columns(y=values), "y").classes) == 4
+
+
+def test_new_patients_may_spell_a_level_otherwise(with_columns):
+    training = with_columns(sex=["Female", "Male"])
+    matrix = Covariates.learn(training, "sex", training.obs_names).matrix(
+        with_columns(sex=["male", "FEMALE"])
+    )
+    assert matrix["sex=Male"].tolist() == [1, 0]

@@ -5,10 +5,11 @@ import mudata as md
 import numpy as np
 import pandas as pd
 import pytest
+from sklearn.metrics import adjusted_rand_score
 
 import omidient as om
 from omidient.cohort.reading import read_cohort
-from omidient.cohort.subjects import PROFILES, SUBJECT_COLUMN, find_subjects
+from omidient.cohort.subjects import IDS, PROFILES, SUBJECT_COLUMN, find_subjects
 from omidient.results import Fit
 
 PATIENT = np.repeat(np.arange(15), 2)
@@ -30,6 +31,49 @@ def test_barcodes_of_any_spelling_name_their_participant():
 
 def test_the_default_column_needs_no_naming():
     assert find_subjects(unrelated(**{SUBJECT_COLUMN: PATIENT})).codes.tolist() == PATIENT.tolist()
+
+
+@pytest.mark.parametrize(
+    "column",
+    [
+        "Patient #",
+        "patient id:ch1",
+        "icgc_donor_id",
+        "bcr_patient_uuid",
+        "PatID",
+        "MRN",
+        "cases.submitter_id",
+        "cases.case_id",
+        "rna:USUBJID",
+        "pair",
+    ],
+)
+def test_a_column_of_patients_goes_by_many_names(column):
+    others = {"case": PATIENT % 9, "age_patient": PATIENT // 2}
+    assert find_subjects(unrelated(**others, **{column: PATIENT})).source == column
+
+
+@pytest.mark.parametrize(
+    ("column", "values"),
+    [
+        ("patient", ["unknown"] * 5 + ["-"] * 5 + [f"p{i}" for i in range(20)]),
+        ("case", np.array(["LUAD", "LUSC", "SCLC", "NET", "meso", "benign"])[PATIENT % 6]),
+        ("PT", 11 + PATIENT / 10),
+    ],
+)
+def test_placeholders_diagnoses_and_clotting_times_are_no_patients(column, values):
+    assert not find_subjects(unrelated(**{column: values})).source
+
+
+@pytest.mark.parametrize("endings", [("-T", "-N"), ("", ".N"), ("T", "N"), ("_pre", "_Post")])
+def test_ids_pair_a_tumour_with_its_normal(endings):
+    names = [f"C3L-{i:05d}{endings[n % 2]}" for n, i in enumerate(PATIENT)]
+    assert find_subjects(unrelated(names)).codes.tolist() == PATIENT.tolist()
+
+
+def test_two_barcodes_that_end_in_t_and_n_are_two_patients():
+    names = ["TCGA-AA-A01T", "TCGA-AA-A01N", *(f"TCGA-AA-{i:04d}" for i in range(28))]
+    assert not find_subjects(unrelated(names)).source
 
 
 def test_a_fit_hands_its_subjects_to_a_file_a_subset_and_a_foreign_latent(tmp_path):
@@ -69,7 +113,7 @@ def biopsies(sizes, noise=0.5, n_classes=1, **obs):
     return mdata, whose
 
 
-@pytest.mark.parametrize("sizes", [[3] * 30, [1] * 80 + [2] * 10, [1, 2, 5, 3] * 10, [8] * 20])
+@pytest.mark.parametrize("sizes", [[3] * 30, [1] * 80 + [2] * 10, [1, 2, 5, 3] * 10, [8] * 20, [6] * 6])
 @pytest.mark.parametrize("n_classes", [1, 3])
 def test_near_identical_profiles_are_one_subject(sizes, n_classes):
     mdata, whose = biopsies(sizes, n_classes=n_classes)
@@ -79,7 +123,7 @@ def test_near_identical_profiles_are_one_subject(sizes, n_classes):
 
 
 @pytest.mark.parametrize(
-    ("column", "noise"), [("donor_id", 9), ("bcr_patient_barcode", 9), ("x", 0.5), ("x", 2)]
+    ("column", "noise"), [("donor_id", 9), ("bcr_patient_barcode", 9), ("x", 0.5), ("x", 2), ("x", 2.8)]
 )
 def test_a_column_is_known_by_its_name_or_by_the_profiles(column, noise):
     others = {"plate": np.arange(30) % 10, "patient_age": np.arange(30) // 2}
@@ -87,6 +131,31 @@ def test_a_column_is_known_by_its_name_or_by_the_profiles(column, noise):
         read_cohort(biopsies([3] * 30, noise, **others, **{column: np.arange(30)})[0]).subjects.source
         == column
     )
+
+
+@pytest.mark.parametrize("sizes", [[3] * 30, [6] * 20])
+def test_noisy_biopsies_are_found_if_nearly_all_samples_repeat(sizes):
+    mdata, whose = biopsies(sizes, 1.3)
+    assert adjusted_rand_score(whose, read_cohort(mdata).subjects.codes) > 0.95
+
+
+def test_the_stem_of_the_ids_can_explain_a_faint_likeness():
+    mdata, whose = biopsies([4] * 10, 1.5)
+    mdata = md.MuData(
+        {
+            name: ad.AnnData(
+                pd.DataFrame(adata.X, [f"x{i}_r{n % 4}" for n, i in enumerate(whose)]).rename(columns=str)
+            )
+            for name, adata in mdata.mod.items()
+        }
+    )
+    subjects = read_cohort(mdata).subjects
+    assert (subjects.source, subjects.codes.tolist()) == (IDS, whose.tolist())
+
+
+@pytest.mark.parametrize("column", ["TMT plex", "tumour_type"])
+def test_small_batches_and_rare_types_are_no_patients(column):
+    assert not read_cohort(biopsies([4] * 20, 1.6, **{column: np.arange(20)})[0]).subjects.source
 
 
 @pytest.mark.parametrize("sizes", [[30] * 4, [10] * 12, [60, 40, 6, 6, 5, 5], [1] * 80 + [2]])
