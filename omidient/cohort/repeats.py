@@ -91,13 +91,17 @@ class Likeness:
     def _are_common(self, drop: tuple[float, float], share: float) -> bool:
         groups = connected_components(self.links(drop), directed=False)[1]
         distance = self.spread * (1 - self.correlation[:, 0])
-        sizes = np.bincount(groups)
-        grouped = sizes[groups] > 1
-        if grouped.mean() < share or (sizes > 1).sum() < FEWEST_GROUPS:
+        grouped = is_shared(groups)
+        if grouped.mean() < share or len(np.unique(groups[grouped])) < FEWEST_GROUPS:
             return False
         # Rare subtypes stand apart too, but their members are no nearer than those of a common one.
         rivals = distance[self.links(FAINT).sum(axis=1) == 0]
         return len(rivals) < len(groups) / 2 or np.median(distance[grouped]) < NEARER * np.median(rivals)
+
+
+def is_shared(groups: np.ndarray) -> np.ndarray:
+    """Which samples have another in their group."""
+    return np.bincount(groups)[groups] > 1
 
 
 def are_many_and_small(groups: np.ndarray, many: int) -> bool:
@@ -107,9 +111,7 @@ def are_many_and_small(groups: np.ndarray, many: int) -> bool:
 
 def is_a_design(groups: np.ndarray) -> bool:
     """Whether nearly every sample is in one of many small groups, as it seldom is unless planned."""
-    return bool(np.mean(np.bincount(groups)[groups] > 1) >= NEARLY_ALL) and are_many_and_small(
-        groups, MANY_GROUPS
-    )
+    return bool(np.mean(is_shared(groups)) >= NEARLY_ALL) and are_many_and_small(groups, MANY_GROUPS)
 
 
 def repeated_pairs(cohort: Cohort) -> pd.DataFrame:

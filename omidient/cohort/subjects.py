@@ -10,7 +10,7 @@ from mudata import MuData
 from ..wording import Argument, InputError, Message, Option
 from .annotations import as_classes, holds_numbers, sample_column
 from .arrays import Cohort
-from .repeats import FEW_EACH, MOST_SAMPLES, Likeness, are_many_and_small, is_a_design
+from .repeats import FEW_EACH, MOST_SAMPLES, Likeness, are_many_and_small, is_a_design, is_shared
 from .status import is_unknown
 from .subject_names import Naming, naming, participants, stems, without_specimen
 
@@ -153,9 +153,9 @@ def _by_profiles(cohort: Cohort, columns: list[Subjects]) -> Subjects:
 def _share_explained(codes: np.ndarray, nearest: np.ndarray, groups: np.ndarray | None) -> float:
     """How many of the samples that repeat have their nearest neighbour under the same code; 0 if too few."""
     same = codes[nearest] == codes
-    share = same[np.bincount(codes)[codes] > 1].mean()
+    share = same[is_shared(codes)].mean()
     if groups is not None:
-        share = min(share, same[np.bincount(groups)[groups] > 1].mean())
+        share = min(share, same[is_shared(groups)].mean())
     elif is_a_design(codes) and np.bincount(codes).max() <= FEW_EACH:
         return share if share >= EXPLAINED_BY_DESIGN else 0
     elif not are_many_and_small(codes, MANY_SUBJECTS):

@@ -73,7 +73,7 @@ class Supervised(Model[State]):
         calibration, taught = self._calibration, self._taught
         if not (calibration and taught and (column := _column(mdata, taught.outcome[0])) is not None):
             return None
-        labels = as_classes(column).set_categories(calibration.classes).codes
+        labels = as_classes(column, calibration.classes).set_categories(calibration.classes).codes
         left_out = [*taught.trained_on(self.schema_, placement.cohort), *placement.withheld.index]
         if not (rows := (labels >= 0) & ~mdata.obs_names.isin(left_out)).any():
             return None
