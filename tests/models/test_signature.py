@@ -118,7 +118,7 @@ def test_the_training_samples_are_known_among_others_without_an_outcome(cohort):
     assert Fit.behind(mdata, "X_signature").has_seen(["dose"])
 
 
-def test_counts_need_no_library_size_at_any_depth(cohort, truth):
+def test_counts_need_no_library_size_at_any_depth(cohort, truth, tmp_path):
     rng, logs = np.random.default_rng(0), truth[0]["rna"]
     # The first gene of the signature outweighs the panel, and the last ten are steady.
     means = np.exp(logs * np.r_[np.ones(50), np.full(10, 0.05)] + np.r_[9, np.full(49, 4), np.full(10, 7)])
@@ -131,7 +131,8 @@ def test_counts_need_no_library_size_at_any_depth(cohort, truth):
     assert panel["predictor"] == SIGNAL
     assert panel["reference"] < set(logs.columns[50:])
     deep = assay({"rna": counted(50), "protein": truth[0]["protein"]}, model)
-    table = model.predict(new := cohort(slice(200, N), **deep))
+    model.save(tmp_path / "m")
+    table = om.load(tmp_path / "m").predict(new := cohort(slice(200, N), **deep))
     assert table["prediction"].isna().mean() < 0.04
     assert (table["prediction"] - new.obs["dose"]).abs().mean() < 6.5
 

@@ -27,6 +27,7 @@ def opened(name, cohort=None):
         ("deepview-format-2", None),
         ("bayescoop-format-2", None),
         ("format-3", None),
+        ("signature-format-3", None),
     ],
 )
 def test_a_stored_model_gives_its_stored_latents_and_tables(name, cohort):
@@ -73,6 +74,12 @@ def test_stored_deepview_predicts_and_reconstructs_as_it_did():
 def test_stored_bayescoop_predicts_as_it_did():
     model, stored = opened("bayescoop-format-2")
     assert_allclose(model.predict(stored), stored.obsm["expected"], rtol=1e-4)
+
+
+def test_a_stored_signature_of_counts_gives_its_probabilities():
+    model, stored = opened("signature-format-3")
+    assert_allclose(model.predict_proba(stored), stored.obsm["expected"], atol=1e-4)
+    assert model.predict(stored)["class_set"].tolist() == stored.obs["class_set"].tolist()
 
 
 def test_a_migrated_omidient_keeps_its_rows_and_can_be_saved_again(tmp_path):

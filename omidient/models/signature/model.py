@@ -267,6 +267,7 @@ def _panel_table(
         words = ("longer", "shorter") if outcome.kind == "survival" else ("lower", "higher")
         direction = np.array(words, object)[(weights[:, 0] > 0).astype(int)] + f" {outcome.columns[0]}"
     sizes = np.linalg.norm(weights, axis=1)
+    frequency = np.mean([np.isin(panel.columns, theirs) for theirs in of_folds], axis=0)
     table = pd.DataFrame(
         {
             "omic": [name for name, omic in panel.cohort.omics.items() for _ in omic.features],
@@ -274,7 +275,7 @@ def _panel_table(
             "role": np.where(reference, "reference", "predictor"),
             "high_with": np.where(reference, "", direction),
             "share": (sizes / (sizes.sum() or 1)).astype(float),
-            "frequency": np.mean([np.isin(panel.columns, theirs) for theirs in of_folds], axis=0),
+            "frequency": np.where(reference, np.nan, frequency),
         }
     )
     entry = pd.Index(order).get_indexer(pd.Index(panel.columns))

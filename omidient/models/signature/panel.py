@@ -4,6 +4,7 @@ from dataclasses import dataclass, replace
 from typing import Self
 
 import numpy as np
+import pandas as pd
 
 from ...cohort import Cohort, Scaler, Schema
 from ...cohort.blanks import Blanks
@@ -52,9 +53,11 @@ def steadiest(schema: Schema, z: np.ndarray) -> np.ndarray:
     for start, omic in zip(edges_of(schema), schema.omics.values(), strict=False):
         scaler = omic.scaler
         if scaler.scale.has_depth:
-            gaps = np.isnan(z[:, start : start + len(scaler.sd)]).sum(axis=0)
             abundant = np.argsort(-scaler.mean, kind="stable")[: max(1, len(scaler.sd) // 4)]
-            order = abundant[np.lexsort([scaler.sd[abundant], gaps[abundant], scaler.sd[abundant] == 0])]
+            logs = pd.DataFrame(z[:, start + abundant] * scaler.sd[abundant])
+            # Against the sample's median, since its total follows a few genes and their cell type.
+            spreads = logs.sub(logs.median(axis=1), axis=0).std()
+            order = abundant[np.lexsort([spreads, logs.isna().sum(), scaler.sd[abundant] == 0])]
             chosen[start + order[:N_REFERENCES]] = True
     return chosen
 
