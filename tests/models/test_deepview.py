@@ -92,6 +92,23 @@ def test_a_cohort_smaller_than_the_papers_decoder_is_ranked():
     assert signal_kept(make(n_steps=150).fit(mdata), mdata) == 1
 
 
+def test_a_wide_omic_is_ranked_whole_from_a_code_of_some_features(monkeypatch):
+    monkeypatch.setattr("omidient.models.deepview.ranking.MOST_TRAINED", 15)
+    monkeypatch.setattr("omidient.models.deepview.ranking.MOST_BATCH_VALUES", 0)
+    mdata = om.datasets.simulate_linear(n_samples=150, n_features=300)
+    assert signal_kept(make(n_steps=20).fit(mdata), mdata) == 1
+
+
+def test_a_large_cohort_is_calibrated_on_enough_folds_for_its_rarest_class(small, monkeypatch):
+    monkeypatch.setattr("omidient.models.deepview.validation.MOST_VALUES", 0)
+    monkeypatch.setattr("omidient.models.deepview.validation.ENOUGH_HELD_OUT", 10)
+    om.tl.deepview(small, "subtype", n_features=20, n_steps=5, progress=False)
+    truth = small.uns["deepview"]["probabilities"].query("observed")
+    assert truth["class"].value_counts().tolist() == [8, 8, 8]
+    assert truth["class"].tolist() == small.obs["subtype"][truth["sample"]].tolist()
+    assert truth["predicted"].mean() > 0.9
+
+
 def test_no_noise_feature_gets_a_spare_dimension_to_itself():
     mdata = om.datasets.simulate_linear(n_samples=300, n_features=200)
     for omic, table in make(n_steps=40).fit(mdata).feature_tables_.items():

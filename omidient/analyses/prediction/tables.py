@@ -95,7 +95,7 @@ def _merged(bins: np.ndarray) -> np.ndarray:
     while len(counts := pd.Series(bins).value_counts().sort_index()) > 1 and counts.min() < FEWEST_IN_BIN:
         at = int(counts.argmin())
         neighbours = counts.iloc[max(at - 1, 0) : at + 2].drop(counts.index[at])
-        bins = np.where(bins == counts.index[at], neighbours.index[neighbours.argmin()], bins)
+        bins = np.where(bins == counts.index[at], neighbours.index[int(neighbours.argmin())], bins)
     return bins
 
 

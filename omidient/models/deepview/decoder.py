@@ -50,9 +50,13 @@ class Decoder:
         return cls(hidden, *_trainable(torch.zeros(n_features, width), torch.zeros(n_features)))
 
     def __call__(self, codes: Tensor) -> Tensor:
+        return functional.linear(self.units(codes), self.weight, self.bias)
+
+    def units(self, codes: Tensor) -> Tensor:
+        """The last hidden layer."""
         for layer in self.hidden:
             codes = layer(codes)
-        return functional.linear(codes, self.weight, self.bias)
+        return codes
 
 
 @dataclass(frozen=True)

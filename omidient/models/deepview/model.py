@@ -91,7 +91,7 @@ class DeepViewLearn(Supervised[State]):
     >>> bool(mdata["mrna"].var["signal"][model.selected_features_["mrna"]].all())
     True
     >>> list(model.predict(mdata[80:]).columns)
-    ['prediction', 'margin', 'probability', 'class_set']
+    ['prediction', 'margin', 'label', 'probability', 'class_set']
     """
 
     key = "deepview"
@@ -171,8 +171,8 @@ class DeepViewLearn(Supervised[State]):
     ) -> pd.DataFrame:
         """Return each sample's `prediction`: a class, a number, or a risk (higher for an earlier event).
 
-        A class comes with its `probability`, the `class_set` that holds the true one in a share `level` of
-        patients, and the machine's `margin`: near or below 0, another class is as likely.
+        A class is also the `label`, as text. It has a `probability`, the `class_set` that holds the true one
+        in a share `level` of patients, and the machine's `margin`: near or below 0, another is as likely.
         A sample that does not fit the model gets a `reason` instead; see `transform`.
         """
         level, state = number("level", level, below=1), self._state
@@ -183,7 +183,7 @@ class DeepViewLearn(Supervised[State]):
         best, columns = predictor.predict(codes), {}
         if state.calibration:
             columns = state.calibration.columns(predictor.class_scores(codes, len(state.labels)), level)
-            best = columns.pop("label").codes
+            best = columns["label"].codes
         if state.labels:
             best, columns = np.array(state.labels)[best], {"margin": predictor.margins(codes, best)} | columns
         # Only a sample with none of the selected features has a code of zeros.
@@ -297,9 +297,7 @@ class DeepViewLearn(Supervised[State]):
         if outcome is not None:
             used = learnable(outcome := outcome.of(cohort.samples))
         omics, tables = _tensors(schema.standardise(cohort)), {}
-        own = Search(
-            omics, outcome, cast(np.ndarray, cohort.subjects), graphs, costs, device, self.random_state
-        )
+        own = Search(omics, outcome, cohort.subjects, graphs, costs, device, self.random_state)
         if self.n_trials:
             search = own if tuning is None else own.scored_on(tuning, schema, self.most_samples)
             with within_memory(self.bytes_needed(cohort)):

@@ -82,7 +82,7 @@ class Signature(Supervised[State]):
     >>> mdata = om.datasets.simulate_linear(n_samples=90, n_features=60)
     >>> model = om.Signature(progress=False).fit(mdata[:80], "subtype")
     >>> list(model.predict(mdata[80:]).columns)
-    ['prediction', 'probability', 'class_set']
+    ['prediction', 'label', 'probability', 'class_set']
     """
 
     key = "signature"
@@ -138,7 +138,7 @@ class Signature(Supervised[State]):
     ) -> pd.DataFrame:
         """Return each sample's `prediction`, from the signature's features alone.
 
-        A class comes with its `probability` and `class_set`, and a number with `lower` and `upper`; both
+        A class comes with `label`, `probability` and `class_set`, and a number with `lower` and `upper`; both
         are to hold the truth in a share `level` of patients. Survival gives the log hazard relative to the
         average training sample. A sample that lacks too much or does not fit gets a `reason` instead.
         """
@@ -148,7 +148,7 @@ class Signature(Supervised[State]):
         columns = state.line.columns(scores, level) if state.line else {}
         if state.calibration:
             called = state.calibration.columns(scores, level)
-            columns = {"prediction": np.array(state.labels)[called.pop("label").codes]} | called
+            columns = {"prediction": np.array(state.labels)[called["label"].codes]} | called
         return placement.withhold(pd.DataFrame(columns, index=mdata.obs_names))
 
     def save(

@@ -10,7 +10,8 @@ test_that("options reach Python, and new patients get their class", {
     expect_true(diagnostics(deep, "search")$cost %in% c(1, 2.5))
     predicted <- predict(deep, mae[, 49:60])
     expect_named(
-        predicted, c("prediction", "margin", "probability", "class_set")
+        predicted,
+        c("prediction", "margin", "label", "probability", "class_set")
     )
     expect_identical(
         predicted$prediction,

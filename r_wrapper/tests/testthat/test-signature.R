@@ -9,7 +9,9 @@ test_that("a saved signature predicts from its own features alone", {
     read <- importModel(exportModel(small, withr::local_tempfile()))
     assay <- list(mrna = omics$mrna[panel, late])
     predicted <- predict(read, assay)
-    expect_named(predicted, c("prediction", "probability", "class_set"))
+    expect_named(
+        predicted, c("prediction", "label", "probability", "class_set")
+    )
     expect_identical(predicted$prediction, as.character(mae$class[late]))
     probabilities <- predict(read, assay, type = "probabilities")
     expect_named(probabilities, levels(mae$class))
