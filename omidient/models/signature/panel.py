@@ -37,7 +37,9 @@ class Levels:
 
     def of(self, z: np.ndarray) -> np.ndarray:
         """Samples x features; a gap counts as the mean."""
-        levels = ((z - self.centre) / self.spread).clip(-CLIP, CLIP)
+        levels = z - self.centre
+        levels /= self.spread
+        levels.clip(-CLIP, CLIP, out=levels)
         levels[np.isnan(levels)] = 0
         return levels
 
