@@ -3,6 +3,8 @@
 import sys
 from pathlib import Path
 
+from jupyter_client import AsyncKernelManager
+
 import omidient
 
 sys.path[:0] = [str(Path(__file__).parent / "_sphinx"), str(Path(__file__).parents[1])]
@@ -40,6 +42,8 @@ nb_execution_timeout = 600
 nb_merge_streams = True
 # Progress bars and mudata's notices of its next release.
 nb_output_stderr = "remove"
+# A kernel warns if its connection is plain text, and myst-nb has no option for this.
+AsyncKernelManager.transport_encryption = "auto"
 
 html_theme = "sphinx_book_theme"
 html_title = f"omidient {release}"

@@ -17,7 +17,12 @@ EXAMPLE = re.compile(
     re.DOTALL | re.MULTILINE,
 )
 # %%bash would hand over its output in pieces that break lines.
-SHELL = "import subprocess\nprint(subprocess.check_output({!r}, shell=True, text=True))\n"
+SHELL = """\
+import subprocess
+done = subprocess.run({!r}, shell=True, text=True, capture_output=True)
+assert done.returncode == 0, done.stderr
+print(done.stdout)
+"""
 R_TUTORIAL = re.compile(r"\[([^\]]*)\]\(([./]*)r_wrapper/vignettes/(\w+)\.Rmd\)")
 
 
