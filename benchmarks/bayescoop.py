@@ -151,10 +151,10 @@ def glmnet(args: argparse.Namespace) -> Rows:
         model, _ = timed(mdata, outcome, kind, clip=None, **options)
         samples, ours = model.out_of_fold_.index, pd.concat(model.feature_tables_)["coefficient"].sort_index()
         x = z_scores(model, mdata[samples])
-        varies = (x.std() > 0).to_numpy()
+        varies, x = (x.std() > 0).to_numpy(), ((x - x.mean()) / x.std()).fillna(0)
         given = pd.concat([mdata.obs.loc[x.index].reindex(columns=["y", "event"]), x.loc[:, varies]], axis=1)
         code = """y <- if (a[1] == "cox") cbind(time = d[, 1], status = d[, 2]) else d[, 1]
-            fit <- glmnet::glmnet(scale(d[, -(1:2)]), y, a[1], lambda = 2^(4:0) / (0.08 * nrow(d)),
+            fit <- glmnet::glmnet(d[, -(1:2)], y, a[1], lambda = 2^(4:0) / (0.08 * nrow(d)),
                                   standardize = FALSE, thresh = 1e-16, maxit = 1e7)
             cat(sprintf("%.10f", fit$beta[, 5]))"""
         theirs = in_r(code, given, family)

@@ -24,7 +24,6 @@ from ...cohort import (
     read_outcome,
     whole_number,
 )
-from ...cohort.disclosure import own_axes
 from ...cohort.subjects import SubjectOption, renumbered
 from ...jobs import within_memory
 from ...wording import Argument, InputError, NotApplicableError, Option
@@ -34,19 +33,13 @@ from ..prediction.supervised import Supervised
 from ..supervision import Supervision
 from ..transfer.knowledge import Placement
 from . import fitting
-from .draws import Recipe
-from .em import LOOSE, ROUGH
 from .learning import Learnt, conclude
+from .planning import plan_of
 from .posterior import Posterior, Question
 from .predictive import Moments
-from .sparse import Plan
-from .summaries import EFFECTS
 
 log = logging.getLogger("omidient")
 
-NAMED_RHOS = {"cv": [0.0, 0.1, 0.5, 1.0], "sample": [np.nan]}
-# Enough to give a new sample's posterior SD to within a tenth.
-STORED_DRAWS, FEWEST_DRAWS = 200, 2
 # Alone, the draws must predict as well.
 DRAWS_BESIDE_DENSE, DRAWS_ALONE = 200, 1000
 
@@ -296,34 +289,13 @@ class BayesCOOP(Supervised[Posterior]):
             cohort = cohort.take(outcome.of(cohort.samples).values.argsort(kind="stable"))
         targets = question.targets(mdata, outcome.of(cohort.samples), renumbered(cohort.subjects))
         covariates = _covariate_values(question, mdata, cohort.samples)
-        plan = self._plan([omic.n_samples for omic in schema.omics.values()], len(targets))
+        plan = plan_of(self, [omic.n_samples for omic in schema.omics.values()], len(targets))
         with within_memory(self.bytes_needed(cohort)):
             fitted = fitting.fit(
                 [covariates.to_numpy(), *schema.standardise(cohort)], targets, plan, self.progress
             )
         return conclude(
             fitted, question, targets, plan, outcome, cohort.samples, list(schema.omics), covariates.columns
-        )
-
-    def _plan(self, omic_sizes: list[int], n_columns: int) -> Plan:
-        # Each column's coefficients are an axis over the features, as is each effect, stand-in and draw.
-        room = own_axes(min(omic_sizes)) - len(EFFECTS) - n_columns
-        stand_ins = bool(self.dense) and len(omic_sizes) > 1 and room >= n_columns + FEWEST_DRAWS
-        single, fixed = self.mode == "map", self.prior_scales is not None
-        rhos = NAMED_RHOS[self.rho] if isinstance(self.rho, str) else np.unique(self.rho).tolist()
-        jitter, precision = None if single else self.jitter, LOOSE if fixed else ROUGH
-        return Plan(
-            recipe=Recipe(jitter, self.by_omic, scaled_start=single and fixed, precision=precision),
-            rhos=rhos,
-            prior_scales=list(self.prior_scales) if self.prior_scales else None,
-            dense=bool(self.dense),
-            n_draws=None if single else self.n_draws,
-            stand_ins=stand_ins,
-            n_stored=min(STORED_DRAWS, max(room - stand_ins, FEWEST_DRAWS)),
-            n_folds=self.n_folds,
-            max_features=self.max_features,
-            clip=self.clip,
-            seed=self.random_state,
         )
 
     def _embed(self, z_scores: list[np.ndarray]) -> dict[str, np.ndarray]:
