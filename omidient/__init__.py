@@ -2,7 +2,7 @@
 
 from .registry import lazy_names
 
-__version__ = "0.2.0"
+__version__ = "0.3.0"
 __getattr__, __dir__ = lazy_names(
     __name__,
     **{name: f".{name}" for name in ("datasets", "enrichment", "io", "models", "pl", "pp", "tl")},

@@ -8,6 +8,7 @@ from typing import Any, Self
 import numpy as np
 import pandas as pd
 from mudata import MuData
+from pandas.api.types import is_string_dtype
 
 from .. import registry
 from ..cohort import Cohort, Omic, PerOmic, align, has_column, per_omic, quoted
@@ -116,7 +117,7 @@ class Fit(Record):
 
     def add_table(self, name: str, table: pd.DataFrame) -> None:
         # A file cannot hold text with gaps, such as the classes of patients who were withheld.
-        gapped = [column for column, values in table.select_dtypes(object).items() if values.hasnans]
+        gapped = [name for name, values in table.items() if is_string_dtype(values.dtype) and values.hasnans]
         replace(self, tables={**self.tables, name: table.astype(dict.fromkeys(gapped, "category"))}).write()
 
     def table(self, name: str, verb: str) -> pd.DataFrame:

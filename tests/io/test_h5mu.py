@@ -20,9 +20,10 @@ def test_text_as_pandas_3_stores_it_is_analysed_and_written_again(build, tables,
 @pytest.mark.parametrize("parts", [["/X"], ["", "/X", "/layers", "/obsm", "/uns"]])
 def test_a_matrix_without_encoding_attributes_is_streamed(build, tables, tmp_path, parts):
     write_h5mu(build(**tables), tmp_path / "cohort.h5mu")
+    written = read_h5mu(tmp_path / "cohort.h5mu")["mrna"].X
     with h5py.File(tmp_path / "cohort.h5mu", "r+") as file:
         for part in parts:
             file[f"mod/mrna{part}"].attrs.clear()
     streamed = open_mudata(tmp_path / "cohort.h5mu")["mrna"].X
     assert isinstance(streamed, h5py.Dataset)
-    np.testing.assert_array_equal(streamed[:], read_h5mu(tmp_path / "cohort.h5mu")["mrna"].X)
+    np.testing.assert_array_equal(streamed[:], written)

@@ -1,4 +1,4 @@
-"""What release 0.2.0 stored opens whole. Never write these files anew: add a migration."""
+"""What releases 0.2.0 and 0.3.0 stored opens whole. Never write these files anew: add a migration."""
 
 import re
 import shutil
@@ -64,3 +64,45 @@ def test_corrections_predictions_and_searches(run):
         assert len(plot(mdata))
     om.write_report(mdata, run / "corrected.html", use_rep="X_ism_corrected")
     assert "The batch correction saw these labels" in (run / "corrected.html").read_text("utf-8")
+
+
+@pytest.fixture(scope="module")
+def later(tmp_path_factory):
+    shutil.unpack_archive(
+        STORED / "release-0.3.0.tar.xz", folder := tmp_path_factory.mktemp("0.3.0"), filter="data"
+    )
+    return folder
+
+
+def assert_same_tables(stored, again, **tolerance):
+    tables = list(stored.glob("*.csv"))
+    assert tables
+    for table in tables:
+        expected = pd.read_csv(table)
+        pd.testing.assert_frame_equal(
+            pd.read_csv(again / table.name)[expected.columns], expected, **tolerance
+        )
+
+
+@pytest.mark.parametrize(
+    "method",
+    [
+        "omidient",
+        "ism",
+        "ilsm",
+        "deepview",
+        "signature",
+        "bayescoop-classes",
+        "bayescoop-number",
+        "bayescoop-survival",
+    ],
+)
+def test_a_run_of_each_method_in_format_3_keeps_its_tables_and_places_new_patients_alike(
+    method, later, tmp_path
+):
+    run, validate = later / method / "run", "--validate" * (method == "omidient")
+    omidient(f"analyse {run} report --out {tmp_path}/again")
+    assert_same_tables(run, tmp_path / "again")
+    assert "out of date" not in (tmp_path / "again/report.html").read_text("utf-8")
+    omidient(f"predict {run} {later}/new.h5mu --no-report {validate} --out {tmp_path}/new")
+    assert_same_tables(later / method / "placed", tmp_path / "new", atol=2e-3, rtol=1e-3)
