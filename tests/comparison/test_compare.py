@@ -5,6 +5,7 @@ import pytest
 from numpy.testing import assert_allclose
 
 import omidient as om
+from omidient.analyses.comparison.trials import run_trial
 from omidient.cohort import read_outcome
 from omidient.cohort.folds import stratified_folds
 
@@ -75,6 +76,25 @@ def test_supervised_methods_learn_and_predict_classes(mdata):
     scores = compare(mdata, methods, labels="ER/PR", n_folds=2)
     assert scores["supervised"].all()
     assert scores["score"].min() > 0.75
+
+
+def test_a_signature_of_two_classes_is_scored_by_its_probabilities(mdata):
+    methods = {"signature": om.Signature(n_features=8, max_features=8, n_folds=3)}
+    mdata.obs["noisy"] = np.where(mdata.obs["dose"] + np.random.default_rng(1).normal(size=90) > 1, "R", "NR")
+    outcome = read_outcome(mdata, "noisy")
+    trial = run_trial(methods["signature"], mdata[:60], mdata, outcome)
+    assert_allclose(
+        trial.predictions, methods["signature"].rehearsal().fit(mdata[:60], "noisy").predict_proba(mdata)["R"]
+    )
+    assert compare(mdata, methods, labels="high").loc["signature", "score"] > 0.75
+
+
+@pytest.mark.parametrize(("labels", "chance"), [("high", 0.5), ("dose", 0), (("time", "event"), 0.5)])
+def test_a_signature_is_scored_on_patients_who_lack_an_omic_too(mdata, labels, chance):
+    ragged = mudata.MuData({"mrna": mdata["mrna"][10:].copy(), "meth": mdata["meth"][:80].copy()})
+    ragged.obs = mdata.obs.loc[ragged.obs_names]
+    methods = {"signature": om.Signature(n_features=4, max_features=4, n_folds=3)}
+    assert compare(ragged, methods, labels=labels).loc["signature", "score"] > chance + 0.1
 
 
 def test_signal_is_stable_and_agreed_on_but_noise_is_not(mdata):

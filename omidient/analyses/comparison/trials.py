@@ -43,8 +43,9 @@ def run_trial(template: Model, training: MuData, everyone: MuData, outcome: Outc
 
 
 def _as_numbers(table: pd.DataFrame, outcome: Outcome) -> np.ndarray:
-    """A method predicts either a number, such as a probability, or a class; of two, with a margin."""
-    if "margin" not in table and outcome.kind != "classes":
-        return table["prediction"].to_numpy(float)
-    codes = as_classes(table["prediction"]).set_categories(outcome.classes).codes
-    return (2 * codes - 1) * table["margin"].to_numpy() if outcome.kind == "binary" else codes
+    """A method predicts either a number, or a class with its probability."""
+    if outcome.kind == "binary" and "probability" in table:
+        return np.where(table["label"] == outcome.classes[1], table["probability"], 1 - table["probability"])
+    if outcome.kind == "classes":
+        return as_classes(table["prediction"]).set_categories(outcome.classes).codes
+    return table["prediction"].to_numpy(float)

@@ -201,7 +201,9 @@ class Signature(Supervised[State]):
     def _kept(self, state: State, schema: Schema, cohort: Cohort) -> tuple[Schema, Cohort]:
         return narrowed(schema, cohort, state.columns)
 
-    def _own_reasons(self, cohort: Cohort) -> np.ndarray:
+    def _own_reasons(self, cohort: Cohort) -> np.ndarray | str:
+        if not self._judges:
+            return ""
         shares = [self._state.scorer.lacking(self.schema_, z_scores) for z_scores in self._z_scores(cohort)]
         return np.where(np.concatenate(shares) > MOST_LACKING, LACKING, "")
 
@@ -233,7 +235,7 @@ class Signature(Supervised[State]):
         ]
         predictions, figures = held_out.predictions(by_the_others)
         name, fair, _ = SCORES[held_out.metric]
-        if not figures["score"] >= fair:
+        if self._judges and not figures["score"] >= fair:
             warnings.warn(
                 f"The signature predicts {quoted(outcome.columns)} poorly: its held-out {name} is "
                 f"{figures['score']:.2f}, so its features may be those of chance.",
