@@ -15,8 +15,10 @@ from omidient.cli import app
 from omidient.io.h5mu import write_h5mu
 from omidient.io.model_file import read_model_file
 from omidient.models.bayescoop import dense
-from omidient.models.bayescoop.design import Design
+from omidient.models.bayescoop.design import Design, Target
 from omidient.models.bayescoop.gibbs import posterior_mean
+from omidient.models.bayescoop.likelihoods import BINARY, Response
+from omidient.models.bayescoop.performance import added_value
 from omidient.models.bayescoop.terms import Terms
 from omidient.wording import NotApplicableError
 
@@ -241,3 +243,33 @@ def test_the_omics_add_to_the_covariates_only_what_is_their_own(timed, simulate)
     )
     assert added.loc[0, "lower"] < 0
     assert abs(added.loc[0, "gain"]) < 0.02
+
+
+def test_noise_gains_nothing_on_covariates_that_do_worse_than_chance():
+    rng, y = np.random.default_rng(0), np.arange(400) % 2.0
+    target = Target(Response(BINARY, y, np.zeros(400)), np.zeros(400), np.arange(400))
+    misleading, noise = rng.normal(size=(1, 400)) - 0.7 * y, rng.normal(size=(1, 400))
+    added = added_value([target], misleading, noise, 0).iloc[0]
+    assert added["covariates"] < 0.4
+    assert added["gain"] == pytest.approx(added["with_omics"] - 0.5)
+    assert added["lower"] < 0 < added["upper"]
+
+
+def test_new_patients_are_annotated_without_their_covariates(simulate):
+    model, new = om.BayesCOOP(**QUICK).fit(simulate(80, 0), "subtype", covariates="age"), simulate(20, 1)
+    model.annotate(new)
+    assert "probabilities" in new.uns["bayescoop"]
+    del new.obs["age"]
+    model.annotate(new)
+    assert "probabilities" not in new.uns["bayescoop"]
+    assert_allclose(new.obsm["X_bayescoop"], model.transform(new))
+
+
+def test_the_report_says_when_the_gain_is_over_chance(simulate, tmp_path):
+    mdata = simulate(80, 0)
+    mdata.obs["site"] = [f"site {number % 12}" for number in range(80)]
+    om.tl.bayescoop(mdata, "rate", covariates="site", **QUICK)
+    added = mdata.uns["bayescoop"]["added_value"].iloc[0]
+    assert added["covariates"] < 0
+    om.write_report(mdata, tmp_path / "report.html", use_rep="X_bayescoop")
+    assert f"add {added['with_omics']:.2f} to chance" in (tmp_path / "report.html").read_text("utf-8")

@@ -311,6 +311,10 @@ class BayesCOOP(Supervised[Posterior]):
     def _calibration(self) -> ClassCalibration | None:
         return self._state.classes
 
+    @property
+    def _columns_needed(self) -> list[str]:
+        return list(self._state.question.covariates.levels)
+
     def _class_scores(self, mdata: MuData, placement: Placement) -> np.ndarray:
         state, blocks = self._state, self._moments(mdata, placement)
         return np.vstack([state.question.class_scores(state.calibrations, moments) for _, moments in blocks])

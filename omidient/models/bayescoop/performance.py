@@ -30,7 +30,12 @@ def score(targets: list[Target], eta: np.ndarray) -> float:
 def added_value(
     targets: list[Target], without: np.ndarray, with_omics: np.ndarray, seed: int
 ) -> pd.DataFrame:
-    """The score of each predictor, and the `gain`, with a 95% interval from resampling the subjects."""
+    """The score of each predictor, and the `gain`, with a 95% interval from resampling the subjects.
+
+    Covariates that say nothing score below chance when held out, and mere noise would make up for that.
+    So the gain is over the better of the covariates and chance.
+    """
+    chance = 0.5 if targets[0].response.family in (BINARY, SURVIVAL) else 0.0
     rng, subjects = np.random.default_rng(seed), targets[0].subjects
     n_subjects, gains = subjects.max() + 1, []
     for _ in range(N_RESAMPLES):
@@ -38,13 +43,13 @@ def added_value(
         rows = np.repeat(np.arange(len(subjects)), copies[subjects])
         some = [target.take(rows) for target in targets]
         with np.errstate(divide="ignore", invalid="ignore"):
-            gains.append(score(some, with_omics[:, rows]) - score(some, without[:, rows]))
+            gains.append(score(some, with_omics[:, rows]) - max(score(some, without[:, rows]), chance))
     lower, upper = pd.Series(gains).where(np.isfinite).quantile([(1 - LEVEL) / 2, (1 + LEVEL) / 2])
     alone, together = score(targets, without), score(targets, with_omics)
     row = {
         "covariates": alone,
         "with_omics": together,
-        "gain": together - alone,
+        "gain": together - max(alone, chance),
         "lower": lower,
         "upper": upper,
     }

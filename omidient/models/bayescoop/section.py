@@ -14,8 +14,10 @@ def checks(findings: Findings) -> list[Check]:
         evidence += f" The 95% {what} hold {summary['coverage']:.0%} of the true values."
     if "added_value" in findings.fit.origin.tables:
         added = findings.fit.origin["added_value"].iloc[0]
+        below = " to chance" if added["with_omics"] - added["gain"] > added["covariates"] + 1e-9 else ""
         evidence += (
-            f" The covariates alone reach {added['covariates']:.2f}, and the omics add {added['gain']:.2f}"
+            f" The covariates alone reach {added['covariates']:.2f},"
+            f" and the omics add {added['gain']:.2f}{below}"
             f" (95% interval {added['lower']:.2f} to {added['upper']:.2f})."
         )
     return [Check("Prediction", graded(summary["score"], *bounds), evidence)]

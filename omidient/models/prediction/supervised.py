@@ -1,13 +1,12 @@
 """The contract of a method that predicts classes."""
 
 from abc import abstractmethod
-from typing import Any
 
 import numpy as np
 import pandas as pd
 from mudata import MuData
 
-from ...cohort import PerOmic, as_classes, checks, sample_column
+from ...cohort import PerOmic, as_classes, checks, has_column, sample_column
 from ...results import Fit
 from ...wording import NotApplicableError
 from ..contract import Model, State
@@ -36,6 +35,11 @@ class Supervised(Model[State]):
     def _taught(self) -> Supervision | None:
         """The outcome and the samples that the predictor learnt from."""
         return self._fitted.supervision
+
+    @property
+    def _columns_needed(self) -> list[str]:
+        """The sample columns that `_class_scores` reads."""
+        return []
 
     @property
     def classes_(self) -> list[str]:
@@ -71,8 +75,11 @@ class Supervised(Model[State]):
     def _of_new_patients(self, mdata: MuData, placement: Placement) -> pd.DataFrame | None:
         """The `probability_table` of those samples of a known class that the model did not learn from."""
         calibration, taught = self._calibration, self._taught
-        if not (calibration and taught and (column := _column(mdata, taught.outcome[0])) is not None):
+        if not (calibration and taught):
             return None
+        if not all(has_column(mdata, name) for name in (*taught.outcome, *self._columns_needed)):
+            return None
+        column = sample_column(mdata, taught.outcome[0])
         labels = as_classes(column, calibration.classes).set_categories(calibration.classes).codes
         left_out = [*taught.trained_on(self.schema_, placement.cohort), *placement.withheld.index]
         if not (rows := (labels >= 0) & ~mdata.obs_names.isin(left_out)).any():
@@ -80,8 +87,3 @@ class Supervised(Model[State]):
         scores = self._class_scores(mdata, placement)
         rows &= ~np.isnan(scores[:, calibration.learnt]).any(axis=1)
         return probability_table(calibration, scores[rows], mdata.obs_names[rows], labels[rows])
-
-
-def _column(mdata: MuData, name: str) -> Any:
-    held = {column for part in (mdata, *mdata.mod.values()) for column in part.obs.columns}
-    return sample_column(mdata, name) if {name, name.replace("/", "_")} & held else None
