@@ -67,7 +67,8 @@ class Analysis(Entry):
 
     @property
     def command(self) -> str:
-        return self.own_command or f"analyse RESULTS {self.name.replace('_', '-')}"
+        usual = f"analyse RESULTS {self.name.replace('_', '-')}"
+        return usual if self.own_command is None else self.own_command
 
     @property
     def result(self) -> str:

@@ -51,10 +51,12 @@ def of_fit(fit: Fit) -> str:
 
 
 def of_analyses(findings: Findings) -> str:
-    printed = (
-        (findings[entry.result], name) for entry in registry.analyses().values() for name in entry.printed
+    return "\n".join(
+        f"{entry.name} ({name}):\n{top_of(result[name])}"
+        for entry in registry.analyses().values()
+        for name in entry.printed
+        if (result := findings[entry.result]) and len(result[name])
     )
-    return "\n".join(top_of(result[name]) for result, name in printed if result and len(result[name]))
 
 
 def of_samples(mdata: MuData, selection: Mapping[str, Any]) -> str:

@@ -190,6 +190,18 @@ def test_duplicates_unless_of_one_subject():
     )
 
 
+def test_two_quiet_genomes_with_the_same_gain_are_no_duplicates():
+    tables, rng = omics(), np.random.default_rng(0)
+    arms = rng.normal(0, 0.3, (len(tables["a"]), 40)) * (rng.random((len(tables["a"]), 40)) < 0.3)
+    arms[5:7] = 0
+    arms[5:7, 0] = 0.9, 0.6
+    copies = arms.repeat(10, axis=1) + rng.normal(0, 0.005, (len(arms), 400))
+    tables["cnv"] = pd.DataFrame(copies, tables["a"].index).add_prefix("g")
+    assert "duplicate" not in {problem[2] for problem in found(tables)}
+    tables["cnv"].iloc[6] = tables["cnv"].iloc[5]
+    assert ("P005", "cnv", "duplicate", "P006") in found(tables)
+
+
 def test_a_copy_within_one_omic():
     problems = found(taking(omics(), "a", {"P006": "P005"}))
     assert problems == {

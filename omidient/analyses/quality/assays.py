@@ -17,6 +17,8 @@ FEWEST_SAMPLES, FEWEST_FEATURES = 12, 20
 MOST_COMPONENTS = 15
 # The correlation that no two tumours reach in so many features; more in an omic of few components.
 IDENTICAL, IDENTICAL_IF_NARROW, WIDE, NARROW = 0.88, 0.97, 50, 8
+# Samples that are unusual in a smaller share of the features must be outright copies.
+LEAST_DIFFUSE, COPIED = 0.1, 0.999
 # An outlier is so many robust standard deviations out, and so many times as far as nine samples in ten.
 OUTLYING, FAR = 5.0, 1.7
 
@@ -41,8 +43,20 @@ def duplicates(cohort: Cohort, profiles: Mapping[str, Profiles], subjects: pd.Se
     for sample, partner, name, correlation in pairs:
         omic = profiles[name]
         least = IDENTICAL if omic.breadth >= NARROW else IDENTICAL_IF_NARROW
+        if not all(_is_diffuse(omic, row) for row in cohort.samples.get_indexer([sample, partner])):
+            least = COPIED
         if n_omics[sample, partner] > 1 or (correlation > least and len(omic.features) >= WIDE):
             yield Problem(sample, name, "duplicate", partner, correlation, "nearly identical to the partner")
+
+
+def _is_diffuse(omic: Profiles, row: int) -> bool:
+    """Whether a sample differs from the usual in many features. Two quiet genomes may share their one gain.
+
+    The effective share of the features is mean(z^2)^2 / mean(z^4): a third for a Gaussian.
+    """
+    z = omic.scores[omic.rows == row]
+    squares = np.square(z[~np.isnan(z)])
+    return squares.sum() ** 2 > LEAST_DIFFUSE * len(squares) * np.square(squares).sum()
 
 
 def outliers(name: str, omic: Profiles, samples: pd.Index) -> Iterator[Problem]:
