@@ -52,7 +52,7 @@ def _align_omic(name: str, adata: AnnData, layer: str | None, samples: pd.Index)
     return omic
 
 
-def _matrix(name: str, adata: AnnData, layer: str | None) -> Any:
+def _matrix(name: str, adata: Any, layer: str | None) -> Any:
     """The omic's numbers in a form that is quick to read by rows: an array, or CSR, in memory or on disk."""
     layers = [key for key in adata.layers if key is not None]
     if layer is not None and layer not in layers:

@@ -133,7 +133,7 @@ class Scale:
             outside = (block < lowest) | (block > highest)
             if outside.any() and not example:
                 example = first_entry(block, outside, samples, omic.features[columns])
-            n_outside, n_measured = n_outside + outside.sum(), n_measured + (~np.isnan(block)).sum()
+            n_outside, n_measured = n_outside + int(outside.sum()), n_measured + int((~np.isnan(block)).sum())
         if n_outside > (negative_share(omic) if self.has_depth else OVERSHOOT_SHARE) * n_measured:
             raise InputError(
                 f"Omic {name!r} is on the {self.kind!r} scale, which cannot hold {example}. "

@@ -40,7 +40,7 @@ def has_samples_in_rows(table: OmicTable, known: Collection[str]) -> bool:
     if _FEATURE_ID.search("\n".join(rows.tolist())) or columns.isin(known).any():
         return False
     by_look = _SAMPLE_ID.match(rows[-1]) or _FEATURE_ID.search("\n".join(columns.tolist()))
-    return bool(by_look) or rows.isin(known).mean() > 0.5
+    return bool(by_look or rows.isin(known).mean() > 0.5)
 
 
 def find_orientations(

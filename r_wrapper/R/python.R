@@ -68,7 +68,18 @@ failToStart <- function(python, cause) {
 callReticulate <- function(.name, ...) {
     arguments <- pack(list(...))
     if (!reticulate::py_available()) {
-        reticulate::use_python(installedPython(), required = TRUE)
+        own <- installedPython()
+        tryCatch(
+            suppressWarnings(reticulate::use_python(own, required = TRUE)),
+            error = function(error) {
+                fail(
+                    "reticulate ", format(utils::packageVersion("reticulate")),
+                    " cannot start the Python at ", own, ".\n  ",
+                    conditionMessage(error), "\nUpdate reticulate, or use ",
+                    "writeMuData() and readMuData()."
+                )
+            }
+        )
     }
     python <- reticulate::py_config()$python
     bridge <- tryCatch(

@@ -83,7 +83,7 @@ class Query:
             )
         if direction == "down":
             genes, scores = genes[::-1], -scores[::-1]
-        return genes[: min(int(n_top), (scores > 0).sum())]
+        return genes[: min(int(n_top), int((scores > 0).sum()))]
 
     def sets(self, dimension: str) -> tuple[np.ndarray, sparse.csr_array, int]:
         """The terms of testable size, the ranks of their genes, and how many ranked genes are in any set."""

@@ -54,7 +54,7 @@ def tail_pvalue(weights: np.ndarray, size: int, score: float, peak: int, rng: np
 
     uniform, positive, drawn = np.full(len(widths), size / n), 0, 0
     while positive < SAME_SIGN_DRAWS // 2 and drawn < 50 * SAME_SIGN_DRAWS:
-        positive += (_sample(weights, edges, uniform, size, SAME_SIGN_DRAWS, rng)[1] > 0).sum()
+        positive += int((_sample(weights, edges, uniform, size, SAME_SIGN_DRAWS, rng)[1] > 0).sum())
         drawn += SAME_SIGN_DRAWS
     return min(1.0, max(math.exp(log_tail) * drawn / max(positive, 1), np.finfo(float).tiny))
 

@@ -43,18 +43,18 @@ def duplicates(cohort: Cohort, profiles: Mapping[str, Profiles], subjects: pd.Se
     for sample, partner, name, correlation in pairs:
         omic = profiles[name]
         least = IDENTICAL if omic.breadth >= NARROW else IDENTICAL_IF_NARROW
-        if not all(_is_diffuse(omic, row) for row in cohort.samples.get_indexer([sample, partner])):
+        if not all(_is_diffuse(omic, cohort.samples == own) for own in (sample, partner)):
             least = COPIED
         if n_omics[sample, partner] > 1 or (correlation > least and len(omic.features) >= WIDE):
             yield Problem(sample, name, "duplicate", partner, correlation, "nearly identical to the partner")
 
 
-def _is_diffuse(omic: Profiles, row: int) -> bool:
+def _is_diffuse(omic: Profiles, is_sample: np.ndarray) -> bool:
     """Whether a sample differs from the usual in many features. Two quiet genomes may share their one gain.
 
     The effective share of the features is mean(z^2)^2 / mean(z^4): a third for a Gaussian.
     """
-    z = omic.scores[omic.rows == row]
+    z = omic.scores[is_sample[omic.rows]]
     squares = np.square(z[~np.isnan(z)])
     return squares.sum() ** 2 > LEAST_DIFFUSE * len(squares) * np.square(squares).sum()
 

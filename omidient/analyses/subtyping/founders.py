@@ -40,7 +40,7 @@ def placed_by_absence(points: np.ndarray, sketches: list[Sketch]) -> np.ndarray:
         return aside
     present = np.transpose([sketch.present for sketch in sketches])
     patterns, codes, sizes = np.unique(present, axis=0, return_inverse=True, return_counts=True)
-    large = sizes >= min(LEAST_REFERENCE * len(points), sizes.max())
+    large = sizes >= min(LEAST_REFERENCE * len(points), float(sizes.max()))
     reference = codes == np.lexsort([sizes, patterns.sum(axis=1), large])[-1]
     # Rare patterns are pooled: together they may still crowd the middle of the latent.
     codes = np.where(sizes[codes] > N_NEIGHBOURS, codes, -1)

@@ -42,7 +42,7 @@ def harmonised(
         shared, share = columns >= 0, float(np.mean(columns >= 0))
         _require_signal(name, given, shared, share)
         scaler.scale.check(name, matched, samples)
-        return matched, {"n_features": shared.sum(), "signal": share}
+        return matched, {"n_features": int(shared.sum()), "signal": share}
     if (n := given.present.sum()) < LEAST_SAMPLES:
         raise InputError(
             HARMONISE,

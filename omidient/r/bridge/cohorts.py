@@ -153,7 +153,7 @@ def from_mudata(mdata: MuData) -> Lists:
     }
 
 
-def omic_of(adata: AnnData) -> Lists:
+def omic_of(adata: Any) -> Lists:
     main = str(adata.uns.get(X_NAME, "X"))
     layers = {name: layer for name, layer in adata.layers.items() if name is not None}
     if adata.X is not None:

@@ -147,7 +147,7 @@ def _unpack_numbers(record: Record) -> Any:
         return values.astype(dtype)
     if values.ndim > 1:
         return values
-    column = pd.array(np.where(gaps, 0, values).astype(dtype))
+    column: Any = pd.array(np.where(gaps, 0, values).astype(dtype))
     column[gaps] = pd.NA
     return column
 

@@ -70,3 +70,15 @@ afterRestart <- function(f, ...) {
 evalPython <- function(code, ...) {
     reticulate::import_builtins()$eval(code, list(unused = 0, ...))
 }
+
+# Debian 12's reticulate needs the module imp, which Python 3.12 removed.
+toMuData <- function(...) {
+    if (utils::packageVersion("reticulate") <= "1.28") {
+        status <- system2(
+            installedPython(), c("-c", shQuote("import imp")),
+            stderr = FALSE
+        )
+        testthat::skip_if(status != 0, "reticulate is too old for this Python")
+    }
+    omidient::toMuData(...)
+}
