@@ -31,9 +31,8 @@ def top_of(table: pd.DataFrame, most: int = 15) -> str:
         top = table.sort_values("statistic", key=np.abs, ascending=False) if "statistic" in table else table
         top = top.sort_values("pvalue", kind="stable")
     top = top.head(most)
-    shown = top.loc[:, top.map(lambda cell: len(str(cell))).max().fillna(0) <= 100].to_string(
-        index=False, float_format="{:.3g}".format, na_rep="-"
-    )
+    short = [all(len(str(cell)) <= 100 for cell in cells) for _, cells in top.items()]
+    shown = top.loc[:, short].to_string(index=False, float_format="{:.3g}".format, na_rep="-")
     return shown + (f"\nand {len(table) - most:,} more rows\n" if len(table) > most else "\n")
 
 
