@@ -36,11 +36,13 @@ class Axes(NamedTuple):
         damping = (lengths + lengths.mean() / 2).rsqrt()
         rank = min(most, most_axes(own.shape[0]))
         leading = _leading(panel, damping, rank)
+        loners = _loners(leading)
         # A few like patients may be the far end of an axis that many share, which stays without them.
-        if few := {patient for group in _loners(leading) if len(group) > 1 for patient in group}:
+        if few := {patient for group in loners if len(group) > 1 for patient in group}:
             damping[sorted(few)] = 0
             leading = _leading(panel, damping, rank)
-        basis = torch.linalg.qr(_without_loners(leading) * damping).Q
+            loners = _loners(leading)
+        basis = torch.linalg.qr(_without(leading, loners) * damping).Q
 
         def measure(block: Tensor, _: slice) -> tuple[Tensor, Tensor, Tensor]:
             clipped, squares = block.clamp(-MAX_SCORE, MAX_SCORE), block.square()
@@ -71,9 +73,9 @@ def _leading(panel: Blocked, damping: Tensor, rank: int) -> Tensor:
     )
 
 
-def _without_loners(basis: Tensor) -> Tensor:
-    """Take out the directions of the `_loners`."""
-    if not (groups := _loners(basis)):
+def _without(basis: Tensor, groups: list[tuple[int, ...]]) -> Tensor:
+    """Take out the direction of each group of patients."""
+    if not groups:
         return basis
     directions = torch.stack([basis[list(group)].sum(0) for group in groups], dim=1)
     return basis @ torch.linalg.qr(directions, mode="complete").Q[:, len(groups) :]

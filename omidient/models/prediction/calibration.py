@@ -19,6 +19,11 @@ BIAS_VARIANCE = 0.25
 MOST_QUANTILES = 100
 
 
+def learnt_classes(labels: np.ndarray, n_classes: int) -> np.ndarray:
+    """Which classes have enough patients to be learnt. A smaller one would point at its own."""
+    return np.bincount(labels, minlength=n_classes) >= FEWEST_PATIENTS
+
+
 @dataclass(frozen=True)
 class ClassCalibration:
     """p = softmax(slope * scores + bias) over the `learnt` classes, as held-out patients bore it out.
@@ -42,7 +47,7 @@ class ClassCalibration:
         """From out-of-fold `scores` (samples x classes) and the true `labels`, as positions in `classes`."""
         labels = labels.astype(int)
         if learnt is None:
-            learnt = np.bincount(labels, minlength=len(classes)) >= FEWEST_PATIENTS
+            learnt = learnt_classes(labels, len(classes))
         rare = min(FEWEST_PATIENTS / 2 / len(labels), 0.5 / max(1, int((~learnt).sum())))
         used = learnt[labels]
         slope, bias = _temperature(scores[used][:, learnt], np.cumsum(learnt)[labels[used]] - 1)

@@ -8,7 +8,7 @@ from scipy.stats import rankdata
 
 from ...cohort import Outcome
 from ...cohort.disclosure import FEWEST_PATIENTS
-from .calibration import ClassCalibration
+from .calibration import ClassCalibration, learnt_classes
 
 TABLE = "probabilities"
 
@@ -21,7 +21,7 @@ def held_out_table(
     Where the other folds choose among settings, give a list: for each fold, the scores under its choice.
     """
     labels = outcome.values.astype(int)
-    learnt = np.bincount(labels, minlength=len(outcome.classes)) >= FEWEST_PATIENTS
+    learnt = learnt_classes(labels, len(outcome.classes))
     parts = []
     for held, own in zip(folds, scores if isinstance(scores, list) else [scores] * len(folds), strict=True):
         calibration = ClassCalibration.learn(own[~held], labels[~held], outcome.classes, learnt)

@@ -9,20 +9,22 @@ from mudata import MuData
 
 from ...cohort import Outcome, quoted, sample_column
 from ...cohort.disclosure import FEWEST_PATIENTS
+from .calibration import learnt_classes
 
 
 def learnable(outcome: Outcome) -> np.ndarray:
     """Which samples the predictor learns from: not those of a class so small that it would point at them."""
     column, used = outcome.columns[0], np.ones(len(outcome.values), bool)
     if outcome.classes:
-        sizes = np.bincount(outcome.values.astype(int), minlength=len(outcome.classes))
-        if (sizes >= FEWEST_PATIENTS).sum() < 2:
+        labels = outcome.values.astype(int)
+        learnt = learnt_classes(labels, len(outcome.classes))
+        if learnt.sum() < 2:
             raise ValueError(
                 f"Column {column!r} needs two classes of at least five samples each, "
                 f"but holds {quoted(outcome.classes)}. Merge its classes, or choose another outcome."
             )
-        used = sizes[outcome.values.astype(int)] >= FEWEST_PATIENTS
-        if few := [name for name, n in zip(outcome.classes, sizes, strict=True) if 0 < n < FEWEST_PATIENTS]:
+        used = learnt[labels]
+        if few := [outcome.classes[label] for label in np.unique(labels[~used])]:
             warnings.warn(
                 f"The class {quoted(few)} of {column!r} has fewer than five samples, so it is never "
                 "predicted. Merge it with another.",
