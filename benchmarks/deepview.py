@@ -24,7 +24,7 @@ from sklearn.svm import SVC
 import omidient as om
 from omidient.cohort import Schema
 from omidient.models.deepview.predictor import COSTS
-from omidient.models.deepview.ranking import emphasise_shared
+from omidient.models.deepview.ranking import with_weights
 
 N_KEPT, RANK = 20, 10
 SIMULATIONS = {
@@ -60,7 +60,8 @@ def svm(train: MuData, test: MuData, label: str, rank_on: Callable | None = None
 
 
 def reweighted(omics: list[np.ndarray]) -> np.ndarray:
-    return emphasise_shared([torch.from_numpy(omic) for omic in omics], RANK).numpy()
+    matrix, weights = with_weights([torch.from_numpy(omic) for omic in omics], RANK)
+    return (matrix * weights).numpy()
 
 
 def measure(method: Callable, train: MuData, test: MuData, label: str, **options: Any) -> dict[str, float]:

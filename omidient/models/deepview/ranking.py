@@ -34,7 +34,7 @@ def score_features(
             terms.append(_sizes(fitted - omic, omic) + settings.sparsity * _sizes(rough, omic))
         return torch.cat(terms).mean()
 
-    matrix, weights = _with_weights(omics, settings.n_components)
+    matrix, weights = with_weights(omics, settings.n_components)
     start = principal_codes(matrix.mul_(weights), settings.n_components, trainer)
     small = matrix[:LARGEST_BATCH].numel() <= MOST_BATCH_VALUES
     del matrix
@@ -74,16 +74,11 @@ def _sizes(values: Tensor, omic: Tensor) -> Tensor:
     return (measured(values, omic).square().mean(dim=0) + 1e-8).sqrt()
 
 
-def emphasise_shared(omics: list[Tensor], n_components: int) -> Tensor:
-    """All features side by side, each weighted by the share of it that the leading components explain.
+def with_weights(omics: list[Tensor], n_components: int) -> tuple[Tensor, Tensor]:
+    """All features side by side, and as each one's weight the share that the leading components explain.
 
     Plain components of a wide omic are mostly noise, and codes that start from them never shed it.
     """
-    matrix, weights = _with_weights(omics, n_components)
-    return matrix.mul_(weights)
-
-
-def _with_weights(omics: list[Tensor], n_components: int) -> tuple[Tensor, Tensor]:
     matrix = torch.cat(omics, dim=1).nan_to_num_()
     weights, squares = torch.ones(matrix.shape[1]), matrix.norm(dim=0).square()
     for _ in range(N_REWEIGHTINGS):
